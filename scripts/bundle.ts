@@ -1,0 +1,77 @@
+// Builds the `redtail` command into dist/ and the agent's package into agent/dist/.
+
+import { execFileSync } from 'node:child_process';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { type BuildOptions, build } from 'esbuild';
+
+const COMMON: BuildOptions = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  loader: { '.lua': 'text' },
+  logLevel: 'warning',
+};
+
+async function bundleCommand(): Promise<void> {
+  await build({
+    ...COMMON,
+    entryPoints: { redtail: 'lib/cli/main.ts' },
+    outdir: 'dist',
+    format: 'esm',
+    splitting: true,
+    packages: 'external',
+  });
+  // The demo carries its own Express, which the server does not otherwise need.
+  await build({
+    ...COMMON,
+    entryPoints: { demo: 'examples/demo/main.ts' },
+    outdir: 'dist',
+    format: 'esm',
+    external: ['ioredis'],
+    banner: { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" },
+  });
+}
+
+async function exportsOf(source: string): Promise<string[]> {
+  const { metafile } = await build({ entryPoints: [source], format: 'esm', write: false, metafile: true });
+  return Object.values(metafile.outputs).flatMap((output) => output.exports);
+}
+
+/**
+ * The agent is one CommonJS file with thin entries for both module systems, so that a process has one
+ * copy of its state however it is loaded.
+ */
+async function bundleAgent(): Promise<void> {
+  const adapters = readdirSync('agent/adapters').map((file) => `adapters/${file.replace(/\.ts$/, '')}`);
+  const modules = ['index', ...adapters];
+  const nameOf = (module: string): string => module.replace('adapters/', '');
+  const contents = modules.map((module) => `export * as ${nameOf(module)} from './${module}';`).join('\n');
+  await build({
+    ...COMMON,
+    stdin: { contents, resolveDir: 'agent' },
+    outfile: 'agent/dist/agent.js',
+    format: 'cjs',
+    external: ['ioredis'],
+  });
+  execFileSync('tsc', ['-p', 'agent/tsconfig.json'], { stdio: 'inherit' });
+
+  for (const module of modules) {
+    const name = nameOf(module);
+    const names = await exportsOf(`agent/${module}.ts`);
+    const named = names.filter((exported) => exported !== 'default');
+    const hasDefault = names.includes('default');
+    const types = `./types/agent/${module}.js`;
+    const write = (extension: string, lines: (string | false)[]): void =>
+      writeFileSync(`agent/dist/${name}.${extension}`, `${lines.filter(Boolean).join('\n')}\n`);
+    write('js', [`module.exports = require('./agent.js').${name};`]);
+    write('mjs', [
+      `import agent from './agent.js';`,
+      named.length > 0 && `export const { ${named.join(', ')} } = agent.${name};`,
+      hasDefault && `export default agent.${name}.default;`,
+    ]);
+    for (const extension of ['d.ts', 'd.mts']) write(extension, [`export * from '${types}';`]);
+  }
+}
+
+for (const folder of ['dist', 'agent/dist']) rmSync(folder, { recursive: true, force: true });
+await Promise.all([bundleCommand(), bundleAgent()]);
