@@ -1,0 +1,42 @@
+// Words for records, shared by the page and the terminal.
+
+import type { Fields, GapRecord } from './event';
+import { printJson } from './json';
+import { flattenFields } from './record';
+
+export function formatCount(count: number): string {
+  return count.toLocaleString('en-US');
+}
+
+export function countOf(count: number, noun: string, plural: string = `${noun}s`): string {
+  return `${formatCount(count)} ${count === 1 ? noun : plural}`;
+}
+
+export function describeGap({ gap, host, service }: GapRecord): string {
+  const source = [host, service].filter(Boolean).join(' ');
+  const size = gap.count === null ? 'Events may have been lost' : `${countOf(gap.count, 'event')} lost`;
+  return `${size}: ${gap.reason}${source ? ` (${source})` : ''}`;
+}
+
+export function valueText(value: unknown): string {
+  return typeof value === 'string' ? value : printJson(value);
+}
+
+function isStack(path: string, value: unknown): value is string {
+  return (
+    typeof value === 'string' &&
+    value.includes('\n') &&
+    /(?:^|\.)(?:stack|stack_?trace|exception|@x|exc_info)$/i.test(path)
+  );
+}
+
+/** Fields as `name=value` pairs for one line, and apart from them the stack traces. */
+export function summariseFields(fields: Fields): { pairs: string; stacks: string[] } {
+  const pairs: string[] = [];
+  const stacks: string[] = [];
+  for (const [path, value] of flattenFields(fields)) {
+    if (isStack(path, value)) stacks.push(value);
+    else pairs.push(`${path}=${typeof value === 'string' && /^[^\s"]+$/.test(value) ? value : printJson(value)}`);
+  }
+  return { pairs: pairs.join(' '), stacks };
+}

@@ -1,0 +1,118 @@
+// An event's stored form is one line of JSON with its members in a fixed order, so that the time and
+// the level can be read from the bytes without parsing:
+//
+//   {"time":"2027-01-02T10:00:00.123Z","level":"error","host":"…","service":"…","message":"…","fields":{…}}
+
+import { cutLine } from './cut';
+import type { Draft, Gap, Source } from './event';
+import { GAP, LEVELS, type Level } from './level';
+import { serializeFields, serializeText } from './serialize';
+
+export const DEFAULT_MAX_EVENT_BYTES = 256 * 1024;
+export const NEWLINE = 0x0a;
+
+const TIME_OFFSET = '{"time":"'.length;
+const LEVEL_OFFSET = '{"time":"2027-01-02T10:00:00.123Z","level":"'.length;
+const GAP_INITIAL = 'g'.charCodeAt(0);
+const KIND_BY_INITIAL = new Uint8Array(256).fill(LEVELS.indexOf('unknown'));
+for (const [kind, level] of LEVELS.entries()) KIND_BY_INITIAL[level.charCodeAt(0)] = kind;
+
+const LAST_TIME_MS = Date.UTC(10_000, 0) - 1;
+const MINUTE_MS = 60_000;
+
+let printedMinute = -1;
+let minuteText = '';
+let printedMs = -1;
+let opening = '';
+
+/** `{"time":"…`. Neighbouring events share most of it, and `toISOString` costs as much as a log call. */
+function openLine(timeMs: number): string {
+  if (timeMs === printedMs) return opening;
+  const clamped = Math.min(Math.max(Math.floor(timeMs), 0), LAST_TIME_MS);
+  const rest = clamped % MINUTE_MS;
+  if (clamped - rest !== printedMinute) {
+    printedMinute = clamped - rest;
+    minuteText = `{"time":"${new Date(printedMinute).toISOString().slice(0, 17)}`;
+  }
+  const digits = `${100_000 + rest}`;
+  printedMs = timeMs;
+  opening = `${minuteText}${digits.slice(1, 3)}.${digits.slice(3)}`;
+  return opening;
+}
+
+/** The part of a line between its time and its message. It is the same for many events. */
+export function encodeHeading(level: Level, source: Source): string {
+  const parts = ['Z","level":"', level, '","host":', serializeText(source.host), ',"service":'];
+  return [...parts, serializeText(source.service), ',"message":'].join('');
+}
+
+/** Puts a line together from `encodeHeading` and `serializeFields`. */
+export function assembleLine(
+  timeMs: number,
+  heading: string,
+  message: string,
+  fields: string,
+  maxBytes: number,
+): string {
+  const line = `${openLine(timeMs)}${heading}${serializeText(message)},"fields":{${fields}}}`;
+  if (line.length * 3 <= maxBytes) return line;
+  const bytes = Buffer.byteLength(line);
+  return bytes <= maxBytes ? line : cutLine(line, maxBytes, bytes);
+}
+
+/** Encodes drafts that come from one place, filling in what they leave out. */
+export class DraftEncoder {
+  #source: Source;
+  #headings: Partial<Record<Level, string>> = {};
+
+  constructor(
+    private readonly defaults: Source,
+    private readonly maxBytes: number = DEFAULT_MAX_EVENT_BYTES,
+  ) {
+    this.#source = defaults;
+  }
+
+  encode(draft: Draft, nowMs: number): string {
+    const { host = this.defaults.host, service = this.defaults.service, level } = draft;
+    if (host !== this.#source.host || service !== this.#source.service) {
+      this.#source = { host, service };
+      this.#headings = {};
+    }
+    this.#headings[level] ??= encodeHeading(level, this.#source);
+    const fields = draft.fields ? serializeFields(draft.fields) : '';
+    const maxBytes = draft.originalBytes ? Number.POSITIVE_INFINITY : this.maxBytes;
+    const line = assembleLine(draft.timeMs ?? nowMs, this.#headings[level], draft.message, fields, maxBytes);
+    return draft.originalBytes ? cutLine(line, this.maxBytes, draft.originalBytes) : line;
+  }
+}
+
+export function encodeGap(gap: Gap, source?: Partial<Source>): string {
+  return JSON.stringify({ gap, host: source?.host, service: source?.service });
+}
+
+/** The kind (see `GAP`) of the line that starts at `start`. */
+export function kindAt(bytes: Uint8Array, start: number): number {
+  return bytes[start + 2] === GAP_INITIAL ? GAP : (KIND_BY_INITIAL[bytes[start + LEVEL_OFFSET] ?? 0] as number);
+}
+
+let readDate = -1;
+let readDateMs = 0;
+
+function twoDigits(bytes: Uint8Array, at: number): number {
+  return ((bytes[at] as number) - 48) * 10 + (bytes[at + 1] as number) - 48;
+}
+
+/** The time of the event whose line starts at `start`. */
+export function timeAt(bytes: Uint8Array, start: number): number {
+  const at = start + TIME_OFFSET;
+  const year = twoDigits(bytes, at) * 100 + twoDigits(bytes, at + 2);
+  const month = twoDigits(bytes, at + 5);
+  const day = twoDigits(bytes, at + 8);
+  const date = year * 10_000 + month * 100 + day;
+  if (date !== readDate) {
+    readDate = date;
+    readDateMs = Date.UTC(year, month - 1, day);
+  }
+  const seconds = twoDigits(bytes, at + 11) * 3600 + twoDigits(bytes, at + 14) * 60 + twoDigits(bytes, at + 17);
+  return readDateMs + seconds * 1000 + twoDigits(bytes, at + 20) * 10 + (bytes[at + 22] as number) - 48;
+}

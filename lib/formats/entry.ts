@@ -1,0 +1,45 @@
+// Reads what a producer put in Redis: a list entry, or the names and values of a stream entry.
+
+import type { Draft, Fields, GapRecord } from '../event/event';
+import { isObject } from '../event/json';
+import type { Context } from './context';
+import { parseObject, readLine } from './line';
+import { readStructured } from './structured';
+
+const TRUNCATED = /,"truncated":\{"originalBytes":(\d+)\}\}$/;
+
+function readGap(text: string): GapRecord | undefined {
+  const { gap, host, service, ...rest } = (text.startsWith('{"gap":') && parseObject(text)) || {};
+  if (!isObject(gap) || Object.keys(rest).length > 0) return undefined;
+  const { count, reason } = gap;
+  if (typeof reason !== 'string' || reason.length > 200) return undefined;
+  if (count !== null && !(Number.isSafeInteger(count) && (count as number) > 0)) return undefined;
+  const name = (value: unknown): string | undefined => (typeof value === 'string' ? value.slice(0, 256) : undefined);
+  return { gap: { count: count as number | null, reason }, host: name(host), service: name(service) };
+}
+
+/** An agent's own entries pass through here too when they share the list with others, and come out the same. */
+export function readEntry(entry: string, context: Context): Draft | GapRecord {
+  const text = entry.trimEnd();
+  const cut = text.endsWith('}}') && text.startsWith('{"time":"') ? TRUNCATED.exec(text.slice(-64)) : null;
+  if (cut) return { ...readLine(`${text.slice(0, -cut[0].length)}}`, context), originalBytes: Number(cut[1]) };
+  return readGap(text) ?? readLine(text, context);
+}
+
+export function readPairs(pairs: string[], context: Context): Draft | GapRecord {
+  const [name = '', value = ''] = pairs;
+  if (
+    pairs.length === 2 &&
+    (/^(?:message|msg|line|log|data|event|payload|json|text)$/i.test(name) || parseObject(value))
+  ) {
+    return readEntry(value, context);
+  }
+  const record: Fields = Object.create(null);
+  for (let index = 0; index < pairs.length; index += 2) {
+    const key = pairs[index] as string;
+    const text = pairs[index + 1] as string;
+    const member = key === 'message' ? text : (parseObject(text) ?? text);
+    record[key] = key in record ? [record[key], member].flat() : member;
+  }
+  return readStructured(record, context);
+}

@@ -1,0 +1,19 @@
+export const MAX_PAGE_EVENTS = 10_000;
+
+export interface ListPage {
+  entries: string[];
+  total: number;
+}
+
+/** What a producer needs to reach this server's log. */
+export interface Setup {
+  /** With its password only when it is the private Redis. */
+  redis: string;
+  key: string;
+  /** How to run `redtail` on the server's machine. */
+  command: string[];
+}
+
+export interface ErrorBody {
+  error: { message: string; position?: number };
+}

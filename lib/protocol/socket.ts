@@ -1,0 +1,80 @@
+import type { TimeRange } from '../query/range';
+
+export interface Filter extends TimeRange {
+  query: string;
+}
+
+export interface Subscription extends Filter {
+  /** Comes back in each frame, so that frames for an earlier subscription can be told apart. */
+  id: number;
+  /** Continue after this frame. */
+  cursor?: string;
+  /** With no cursor: start with this many of the newest matches. */
+  last?: number;
+  /**
+   * For a screen: send at most this many rows a frame, the newest, and count the others.
+   * Without it every match is sent.
+   */
+  maxRows?: number;
+}
+
+/** Of everything that the node holds and the query matches, leaving its severity aside. */
+export interface Counts {
+  /** In the order of `LEVELS`. */
+  levels: number[];
+  /** The sum of the gaps whose size is known, and how many gaps have no known size. */
+  lost: number;
+  unsizedGaps: number;
+  /** When the oldest event that is held arrived. */
+  sinceMs: number | null;
+  /** False while older events are still being counted. */
+  complete: boolean;
+}
+
+export interface Frame {
+  subscription: number;
+  cursor: string;
+  /** Matches that came before this frame's rows and were not sent. They are not lost. */
+  skipped: number;
+  /** For a screen. */
+  counts?: Counts;
+}
+
+export interface PageRequest extends Filter {
+  /** One event id; with neither, the page ends at the newest event. */
+  before?: string;
+  after?: string;
+  limit: number;
+}
+
+export interface Refusal {
+  message: string;
+  /** The place in the query, from 0. */
+  position?: number;
+}
+
+export type Reply<T> = { value: T } | { refusal: Refusal };
+
+/** Rows are UTF-8 JSON lines, oldest first, each ending in a line break. */
+export interface Page<Bytes> {
+  rows: Bytes;
+  more: boolean;
+}
+
+export interface FeedStatus {
+  /** Why the node is not receiving events from Redis, while that is so. */
+  problem: string | null;
+}
+
+export interface ClientEvents<Bytes> {
+  subscribe(subscription: Subscription, reply: (reply: Reply<null>) => void): void;
+  page(request: PageRequest, reply: (reply: Reply<Page<Bytes>>) => void): void;
+}
+
+export interface ServerEvents<Bytes> {
+  /** At most two frames are unacknowledged at any time. */
+  frame(frame: Frame, rows: Bytes, acknowledge: () => void): void;
+  status(status: FeedStatus): void;
+}
+
+export const UNAUTHORIZED = 'unauthorized';

@@ -1,0 +1,126 @@
+import { RE2JS } from 're2js';
+import type { LogEvent } from '../event/event';
+import { kindSet } from '../event/level';
+import { parseQuery } from './parse';
+import type { Comparison, Query } from './tree';
+import { someValue, someValueAt, type ValueTest } from './values';
+
+/** An event whose line and parsed form are made only if a condition asks for them. */
+export interface Subject {
+  readonly kind: number;
+  readonly line: string;
+  readonly event: LogEvent;
+}
+
+export type Matcher = (subject: Subject) => boolean;
+
+const NUMBER = /^-?\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i;
+const COMPARISONS: Record<Comparison, (a: number, b: number) => boolean> = {
+  '<': (a, b) => a < b,
+  '<=': (a, b) => a <= b,
+  '>': (a, b) => a > b,
+  '>=': (a, b) => a >= b,
+};
+
+function compileRegex(source: string): RE2JS {
+  return RE2JS.compile(source, RE2JS.CASE_INSENSITIVE);
+}
+
+/** `parseQuery`, for a query that is going to run. */
+export function parseRunnable(text: string): Query {
+  return parseQuery(text, compileRegex);
+}
+
+export function escapeRegex(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+}
+
+function anyCase(source: string, flags: string = ''): RegExp {
+  return new RegExp(source, /^[ -~]*$/.test(source) ? `i${flags}` : `iu${flags}`);
+}
+
+function contains(text: string): ValueTest {
+  const pattern = anyCase(escapeRegex(text));
+  return (value) => pattern.test(value);
+}
+
+/** Finds the parts one after another. One regular expression with `.*` between them could backtrack for ever. */
+function fitsWildcards(parts: readonly string[]): ValueTest {
+  const last = parts.length - 1;
+  const patterns = parts.map((part, index) =>
+    anyCase(`${index === 0 ? '^' : ''}${escapeRegex(part)}${index === last ? '$' : ''}`, 'g'),
+  );
+  return (value) => {
+    let from = 0;
+    return patterns.every((pattern) => {
+      pattern.lastIndex = from;
+      const found = pattern.test(value);
+      from = pattern.lastIndex;
+      return found;
+    });
+  };
+}
+
+/** Rules out, without parsing, a line in which `text` cannot be. Colour codes may interrupt the text. */
+function lineMayContain(text: string): (line: string) => boolean {
+  const pattern = anyCase(escapeRegex(JSON.stringify(text).slice(1, -1)));
+  return (line) => pattern.test(line) || line.includes('\\u001b');
+}
+
+function longest(parts: readonly string[]): string {
+  return parts.reduce((best, part) => (part.length > best.length ? part : best), '');
+}
+
+function compileField(path: string, parts: readonly string[]): Matcher {
+  const mayContain = lineMayContain(longest(parts) || (path.split('.').at(-1) as string));
+  const fits = fitsWildcards(path === 'message' ? ['', ...parts, ''] : parts);
+  // `localhost:6379` and `App.java:42` look like conditions. Where there is no such field, they are text.
+  const asText = parts.length === 1 ? contains(`${path}:${parts[0]}`) : undefined;
+  return (subject) => {
+    if (!mayContain(subject.line)) return false;
+    const { event } = subject;
+    if (someValueAt(event, path, fits)) return true;
+    return asText !== undefined && someValue(event, asText) && !someValueAt(event, path, () => true);
+  };
+}
+
+export function compileQuery(query: Query): Matcher {
+  switch (query.kind) {
+    case 'levels': {
+      const kinds = kindSet(query.levels);
+      return (subject) => (kinds & (1 << subject.kind)) !== 0;
+    }
+    case 'text': {
+      const mayContain = lineMayContain(query.text);
+      const test = contains(query.text);
+      return (subject) => mayContain(subject.line) && someValue(subject.event, test);
+    }
+    case 'regex':
+    case 'fieldRegex': {
+      const regex = compileRegex(query.source);
+      const test: ValueTest = (value) => regex.test(value);
+      return query.kind === 'regex'
+        ? ({ event }) => someValue(event, test)
+        : ({ event }) => someValueAt(event, query.path, test);
+    }
+    case 'field':
+      return compileField(query.path, query.parts);
+    case 'compare': {
+      const mayContain = lineMayContain(query.path.split('.').at(-1) as string);
+      const compare = COMPARISONS[query.comparison];
+      const test: ValueTest = (value) => NUMBER.test(value) && compare(Number(value), query.value);
+      return (subject) => mayContain(subject.line) && someValueAt(subject.event, query.path, test);
+    }
+    case 'not': {
+      const matches = compileQuery(query.query);
+      return (subject) => !matches(subject);
+    }
+    case 'and':
+    case 'or': {
+      const matchers = query.queries.map(compileQuery);
+      return query.kind === 'and'
+        ? (subject) => matchers.every((matches) => matches(subject))
+        : (subject) => matchers.some((matches) => matches(subject));
+    }
+  }
+}
