@@ -1,0 +1,35 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Logger } from '../logger';
+import { attachError, trackRequest } from '../request-log';
+import { requestScope } from '../request-scope';
+
+export type Middleware = (request: IncomingMessage, response: ServerResponse, next: () => void) => void;
+
+/**
+ * Logs every request, and gives its id to each event logged while it is handled.
+ *
+ * @example
+ * app.use(logRequests(log)); // Express
+ *
+ * const logged = logRequests(log); // node:http
+ * createServer((request, response) => logged(request, response, () => handle(request, response)));
+ */
+export function logRequests(log: Logger): Middleware {
+  return (request, response, next) => requestScope.run(trackRequest(log, request, response), next);
+}
+
+/**
+ * Express error middleware that adds the error, with its stack, to the request's event.
+ *
+ * @example
+ * app.use(logErrors); // after the routes, before your own error handler
+ */
+export function logErrors(
+  error: unknown,
+  request: IncomingMessage,
+  _response: ServerResponse,
+  next: (error: unknown) => void,
+): void {
+  attachError(request, error);
+  next(error);
+}

@@ -1,0 +1,151 @@
+import type { Source } from '../lib/event/event';
+import { GAP, type KindSet, kindSet } from '../lib/event/level';
+import { encodeGap, kindAt, NEWLINE } from '../lib/event/line';
+
+const CHUNK_CHARS = 32 * 1024;
+/** What a chunk costs beyond its bytes. */
+const CHUNK_OVERHEAD_BYTES = 256;
+const SHED_ORDER: KindSet[] = [
+  kindSet(['trace']),
+  kindSet(['debug']),
+  kindSet(['info', 'unknown']),
+  kindSet(['warn']),
+  kindSet(['error']),
+  kindSet(['fatal']) | (1 << GAP),
+];
+
+/** A run of lines, each ending in a line break. */
+interface Chunk {
+  bytes: Buffer;
+  events: number;
+  kinds: KindSet;
+  /** Events that were dropped from this stretch. */
+  dropped: number;
+}
+
+export interface Lines {
+  /** With no line break after the last line. */
+  bytes: Buffer;
+  lines: number;
+  /** The lines that are not gap records. */
+  events: number;
+  /** How many events these lines deliver or report as dropped. */
+  covers: number;
+}
+
+function without(chunk: Chunk, kinds: KindSet): Chunk {
+  const kept: Buffer[] = [];
+  if (chunk.kinds & ~kinds) {
+    for (let start = 0, end = 0; start < chunk.bytes.length; start = end) {
+      end = chunk.bytes.indexOf(NEWLINE, start) + 1;
+      if (!(kinds & (1 << kindAt(chunk.bytes, start)))) kept.push(chunk.bytes.subarray(start, end));
+    }
+  }
+  const dropped = chunk.dropped + chunk.events - kept.length;
+  return { bytes: concat(kept), events: kept.length, kinds: chunk.kinds & ~kinds, dropped };
+}
+
+/** `Buffer.concat` would let a small result pin a shared pool that the byte limit cannot see. */
+function concat(parts: Buffer[]): Buffer {
+  const bytes = Buffer.allocUnsafeSlow(parts.reduce((sum, part) => sum + part.length, 0));
+  parts.reduce((offset, part) => offset + part.copy(bytes, offset), 0);
+  return bytes;
+}
+
+/** Events that wait to be sent, kept as bytes outside the JavaScript heap. */
+export class Backlog {
+  events = 0;
+  dropped = 0;
+  #chunks: Chunk[] = [];
+  #chunkBytes = 0;
+  #open = '';
+  #openEvents = 0;
+  #openKinds: KindSet = 0;
+
+  constructor(private readonly source: Source) {}
+
+  get bytes(): number {
+    return this.#chunkBytes + this.#open.length;
+  }
+
+  get isEmpty(): boolean {
+    return this.#openEvents === 0 && this.#chunks.length === 0;
+  }
+
+  add(kind: number, line: string): void {
+    this.#open += `${line}\n`;
+    this.#openEvents++;
+    this.#openKinds |= 1 << kind;
+    this.events++;
+    if (this.#open.length >= CHUNK_CHARS) this.#seal();
+  }
+
+  /** Drops events until `maxBytes` are left: the least severe first, and of those the oldest. */
+  shed(maxBytes: number): void {
+    this.#seal();
+    for (const kinds of SHED_ORDER) {
+      for (let index = 0; index < this.#chunks.length && this.#chunkBytes > maxBytes; index++) {
+        const chunk = this.#chunks[index] as Chunk;
+        if (!(chunk.kinds & kinds)) continue;
+        const thinned = without(chunk, kinds);
+        this.#chunks[index] = thinned;
+        this.#chunkBytes -= chunk.bytes.length - thinned.bytes.length;
+        this.events -= chunk.events - thinned.events;
+        this.dropped += chunk.events - thinned.events;
+        if (this.#mergeIntoPrevious(index)) index--;
+      }
+    }
+  }
+
+  /** Removes the oldest lines: about `maxBytes` of them, with a gap record wherever some were dropped. */
+  take(maxBytes: number): Lines {
+    this.#seal();
+    const parts: Buffer[] = [];
+    const taken = { lines: 0, events: 0, covers: 0 };
+    let bytes = 0;
+    let count = 0;
+    for (const chunk of this.#chunks) {
+      if (bytes >= maxBytes) break;
+      if (chunk.dropped > 0) {
+        parts.push(Buffer.from(`${encodeGap({ count: chunk.dropped, reason: 'agent buffer full' }, this.source)}\n`));
+        taken.lines++;
+      }
+      parts.push(chunk.bytes);
+      taken.lines += chunk.events;
+      taken.events += chunk.events;
+      taken.covers += chunk.events + chunk.dropped;
+      bytes += chunk.bytes.length + CHUNK_OVERHEAD_BYTES;
+      count++;
+    }
+    this.#chunks.splice(0, count);
+    this.#chunkBytes -= bytes;
+    this.events -= taken.events;
+    return { bytes: (parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts)).subarray(0, -1), ...taken };
+  }
+
+  #seal(): void {
+    if (this.#openEvents === 0) return;
+    const bytes = Buffer.from(this.#open);
+    this.#chunks.push({ bytes, events: this.#openEvents, kinds: this.#openKinds, dropped: 0 });
+    this.#chunkBytes += bytes.length + CHUNK_OVERHEAD_BYTES;
+    this.#open = '';
+    this.#openEvents = 0;
+    this.#openKinds = 0;
+  }
+
+  /** Keeps a long outage from leaving thousands of nearly empty chunks, each with a gap record. */
+  #mergeIntoPrevious(index: number): boolean {
+    const previous = this.#chunks[index - 1];
+    const chunk = this.#chunks[index] as Chunk;
+    if (!previous?.dropped) return false;
+    if (chunk.events > 0 && previous.bytes.length + chunk.bytes.length > CHUNK_CHARS) return false;
+    this.#chunks.splice(index - 1, 2, {
+      bytes: chunk.events > 0 ? concat([previous.bytes, chunk.bytes]) : previous.bytes,
+      events: previous.events + chunk.events,
+      kinds: previous.kinds | chunk.kinds,
+      dropped: previous.dropped + chunk.dropped,
+    });
+    this.#chunkBytes -= CHUNK_OVERHEAD_BYTES;
+    return true;
+  }
+}

@@ -1,0 +1,163 @@
+import type { Draft, Fields, Source } from '../lib/event/event';
+import { LEVELS, SEVERITIES, type Severity } from '../lib/event/level';
+import { assembleLine, DraftEncoder, encodeHeading } from '../lib/event/line';
+import { serializeFields } from '../lib/event/serialize';
+import { type Bindings, bind, requestScope } from './request-scope';
+import type { Sender, Stats } from './sender';
+
+const DEFAULT_PATIENCE_MS = 5000;
+
+export interface LogMethod {
+  (message: string, fields?: object): void;
+  (error: unknown, fields?: object): void;
+}
+
+export interface Logger extends Record<Severity, LogMethod> {
+  /** A logger that adds `fields` to every event: `log.child({ orderId }).info('paid')`. */
+  child(fields: object): Logger;
+  /** Sends an event that was made elsewhere, with its own level, time, host or service. */
+  send(event: Draft): void;
+  stats(): Stats;
+  /**
+   * Resolves to true once Redis has everything logged so far, or to false when Redis has accepted
+   * nothing for `timeoutMs`. Never rejects.
+   */
+  flush(timeoutMs?: number): Promise<boolean>;
+  /** Flushes, then disconnects. Later events are counted as dropped. */
+  close(timeoutMs?: number): Promise<boolean>;
+}
+
+/** What a logger and its children share. */
+export interface Outlet {
+  sender: Sender;
+  source: Source;
+  level: Severity;
+  maxEventBytes: number;
+}
+
+interface Shared extends Outlet {
+  lowestKind: number;
+  headings: string[];
+  encoder: DraftEncoder;
+}
+
+function overlaps(fields: object, others: Fields): boolean {
+  for (const key in fields) if (Object.hasOwn(others, key)) return true;
+  return false;
+}
+
+/** Serialises `fields` after `bindings`. Where a name is in both, `fields` wins. */
+function extend(bindings: Bindings | undefined, fields: object | undefined): string {
+  if (!fields) return bindings?.json ?? '';
+  if (!bindings?.json) return serializeFields(fields);
+  if (overlaps(fields, bindings.fields)) return serializeFields(merge(bindings.fields, fields));
+  const json = serializeFields(fields);
+  return json ? `${bindings.json},${json}` : bindings.json;
+}
+
+/** Copies getters without calling them, since they may throw. */
+function merge(base: Fields | undefined, fields: object): Fields {
+  const descriptors = { ...Object.getOwnPropertyDescriptors(base ?? {}), ...Object.getOwnPropertyDescriptors(fields) };
+  return Object.defineProperties({}, descriptors);
+}
+
+function asFields(value: unknown): object | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (value instanceof Error) return { err: value };
+  return typeof value === 'object' ? value : { value };
+}
+
+/** The message and fields of a call that does not start with a string. */
+function interpret(first: unknown, second: unknown): [string, object | undefined] {
+  if (typeof second === 'string') return [second, asFields(first)];
+  if (first instanceof Error) return [String(first.message), merge({ err: first }, asFields(second) ?? {})];
+  if (typeof first !== 'object' || first === null) return [String(first), asFields(second)];
+  const { message, ...rest } = first as Fields;
+  return typeof message === 'string'
+    ? [message, { ...rest, ...asFields(second) }]
+    : ['', { ...first, ...asFields(second) }];
+}
+
+class BoundLogger implements Logger {
+  readonly #shared: Shared;
+  readonly #bindings: Bindings | undefined;
+  /** This logger's bindings joined to those of the request it last logged in. */
+  #scoped: { scope: Bindings; bindings: Bindings } | undefined;
+
+  constructor(shared: Shared, bindings?: Bindings) {
+    this.#shared = shared;
+    this.#bindings = bindings;
+  }
+
+  // Properties, so that `promise.catch(log.error)` works.
+  trace: LogMethod = (first: unknown, second?: unknown) => this.#log(0, first, second);
+  debug: LogMethod = (first: unknown, second?: unknown) => this.#log(1, first, second);
+  info: LogMethod = (first: unknown, second?: unknown) => this.#log(2, first, second);
+  warn: LogMethod = (first: unknown, second?: unknown) => this.#log(3, first, second);
+  error: LogMethod = (first: unknown, second?: unknown) => this.#log(4, first, second);
+  fatal: LogMethod = (first: unknown, second?: unknown) => this.#log(5, first, second);
+
+  child(fields: object): Logger {
+    try {
+      return new BoundLogger(this.#shared, bind(merge(this.#bindings?.fields, asFields(fields) ?? {})));
+    } catch {
+      return this;
+    }
+  }
+
+  send(event: Draft): void {
+    const { sender, encoder, lowestKind } = this.#shared;
+    const kind = LEVELS.indexOf(event.level);
+    if (kind < lowestKind) return;
+    const bindings = this.#currentBindings();
+    const draft = bindings ? { ...event, fields: merge(bindings.fields, event.fields ?? {}) } : event;
+    sender.write(kind, encoder.encode(draft, Date.now()));
+  }
+
+  stats(): Stats {
+    return this.#shared.sender.stats();
+  }
+
+  flush(timeoutMs: number = DEFAULT_PATIENCE_MS): Promise<boolean> {
+    return this.#shared.sender.flush(timeoutMs);
+  }
+
+  async close(timeoutMs?: number): Promise<boolean> {
+    const flushed = await this.flush(timeoutMs);
+    this.#shared.sender.close();
+    return flushed;
+  }
+
+  #currentBindings(): Bindings | undefined {
+    const scope = requestScope.getStore();
+    if (!scope || !this.#bindings) return scope ?? this.#bindings;
+    if (this.#scoped?.scope !== scope)
+      this.#scoped = { scope, bindings: bind(merge(scope.fields, this.#bindings.fields)) };
+    return this.#scoped.bindings;
+  }
+
+  #log(kind: number, first: unknown, second: unknown): void {
+    if (kind < this.#shared.lowestKind) return;
+    try {
+      if (typeof first === 'string') this.#write(kind, first, asFields(second));
+      else this.#write(kind, ...interpret(first, second));
+    } catch {
+      this.#write(kind, typeof first === 'string' ? first.slice(0, 1024) : '[unreadable]', undefined);
+    }
+  }
+
+  #write(kind: number, message: string, fields: object | undefined): void {
+    const { sender, headings, maxEventBytes } = this.#shared;
+    const json = extend(this.#currentBindings(), fields);
+    sender.write(kind, assembleLine(Date.now(), headings[kind] as string, message, json, maxEventBytes));
+  }
+}
+
+export function createLogger(outlet: Outlet): Logger {
+  return new BoundLogger({
+    ...outlet,
+    lowestKind: SEVERITIES.indexOf(outlet.level),
+    headings: SEVERITIES.map((level) => encodeHeading(level, outlet.source)),
+    encoder: new DraftEncoder(outlet.source, outlet.maxEventBytes),
+  });
+}

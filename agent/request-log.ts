@@ -1,0 +1,63 @@
+// What every framework's adapter does for one request.
+
+import { randomUUID } from 'node:crypto';
+import type { EventEmitter } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { levelOfHttpStatus } from '../lib/event/level';
+import type { Logger } from './logger';
+import { type Bindings, bind, requestScope } from './request-scope';
+
+const REQUEST_ID = /^[\w.:=+/@-]{1,128}$/;
+const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})[\da-f]{16}-[\da-f]{2}(?:-|$)/;
+
+const errors = new WeakMap<IncomingMessage, unknown>();
+
+/** The ids of a request: the caller's `X-Request-Id` or a new one, and any W3C trace id. */
+export function scopeOf(headers: Record<string, string | string[] | undefined>): Bindings {
+  const given = headers['x-request-id'];
+  const requestId = typeof given === 'string' && REQUEST_ID.test(given) ? given : randomUUID();
+  const traceId = typeof headers.traceparent === 'string' ? TRACEPARENT.exec(headers.traceparent)?.[1] : undefined;
+  return bind(traceId ? { requestId, traceId } : { requestId });
+}
+
+/** Makes `error` part of the event that is logged when the request ends. */
+export function attachError(request: IncomingMessage, error: unknown): void {
+  errors.set(request, error);
+}
+
+/** A request's own events come from its socket, which is older than the request and outside its scope. */
+function emitInScope(emitter: EventEmitter, scope: Bindings): void {
+  const emit = emitter.emit.bind(emitter);
+  emitter.emit = (name, ...values: unknown[]): boolean => requestScope.run(scope, emit, name, ...values);
+}
+
+/** Logs the request once it has ended, and returns the scope to handle it in. */
+export function trackRequest(log: Logger, request: IncomingMessage, response: ServerResponse): Bindings {
+  const startedAt = performance.now();
+  const scope = scopeOf(request.headers);
+  // Express rewrites `url` for a mounted router.
+  const url = (request as { originalUrl?: string }).originalUrl ?? request.url ?? '';
+  const { method } = request;
+  const ip = request.socket.remoteAddress;
+  emitInScope(request, scope);
+  emitInScope(response, scope);
+  response.once('close', () => {
+    const mark = url.indexOf('?');
+    const path = mark < 0 ? url : url.slice(0, mark);
+    const aborted = !response.writableFinished;
+    const status = aborted && !response.headersSent ? undefined : response.statusCode;
+    const err = errors.get(request);
+    const level = aborted ? (err ? 'error' : 'warn') : levelOfHttpStatus(response.statusCode);
+    log[level](`${method} ${path} ${aborted ? 'aborted' : status}`, {
+      method,
+      path,
+      query: mark < 0 ? undefined : url.slice(mark),
+      status,
+      durationMs: Math.round((performance.now() - startedAt) * 10) / 10,
+      aborted: aborted || undefined,
+      ip: (request as { ip?: string }).ip ?? ip,
+      err,
+    });
+  });
+  return scope;
+}

@@ -1,0 +1,225 @@
+import { randomUUID } from 'node:crypto';
+import type { Source } from '../lib/event/event';
+import type { Connection } from '../lib/redis/connection';
+import { explainFailure } from '../lib/redis/failure';
+import type { Keys } from '../lib/redis/keys';
+import { Backlog, type Lines } from './backlog';
+import { Link } from './link';
+
+const BATCH_BYTES = 1024 * 1024;
+const MAX_LINGER_MS = 10;
+/** Above this many events a millisecond, waiting to fill a batch pays. */
+const BUSY_EVENTS_PER_MS = 4;
+
+export interface SenderOptions {
+  redis: string;
+  keys: Keys;
+  /** 0 sends to the stream alone. */
+  listLength: number;
+  maxBufferBytes: number;
+  source: Source;
+  /** Called once for each new cause, not for each retry. */
+  onProblem(message: string): void;
+}
+
+export interface Stats {
+  /** Events that Redis has confirmed. */
+  sent: number;
+  /** Events that wait for Redis. */
+  buffered: number;
+  /** Events given up, because the buffer was full or the agent was closed. */
+  dropped: number;
+}
+
+/** Once numbered, a batch never changes, so that Redis can recognise it when it is sent again. */
+interface Batch extends Lines {
+  number: number;
+}
+
+interface Waiter {
+  isDone(): boolean;
+  settle(done: boolean): void;
+}
+
+/** Delivers encoded events to Redis once each and in order, within a fixed amount of memory. */
+export class Sender {
+  readonly #mark: string;
+  readonly #backlog: Backlog;
+  readonly #link: Link;
+  readonly #waiters = new Set<Waiter>();
+  #unconfirmed: Batch[] = [];
+  #unconfirmedBytes = 0;
+  #nextNumber = 1;
+  #written = 0;
+  /** Events that Redis has, or has been told were dropped. */
+  #covered = 0;
+  #sent = 0;
+  #abandoned = 0;
+  #scheduled = false;
+  #nextSendAt = 0;
+  #problem: string | undefined;
+  #closed = false;
+
+  constructor(private readonly options: SenderOptions) {
+    this.#mark = options.keys.sender(randomUUID());
+    this.#backlog = new Backlog(options.source);
+    this.#link = new Link(options.redis, {
+      onOpen: () => this.#resend(),
+      onFailure: (error) => this.#report(error),
+    });
+  }
+
+  /** Why events are not being delivered, while that is so. */
+  get problem(): string | undefined {
+    return this.#problem;
+  }
+
+  write(kind: number, line: string): void {
+    if (this.#closed) {
+      this.#abandoned++;
+      return;
+    }
+    this.#written++;
+    this.#backlog.add(kind, line);
+    const room = this.options.maxBufferBytes - this.#unconfirmedBytes;
+    // Shedding somewhat more than needed keeps it from running on every call.
+    if (this.#backlog.bytes > room) this.#backlog.shed(room - room / 64);
+    if (!this.#scheduled) this.#schedule();
+  }
+
+  stats(): Stats {
+    const unconfirmed = this.#unconfirmed.reduce((sum, batch) => sum + batch.events, 0);
+    const waiting = unconfirmed + this.#backlog.events;
+    const dropped = this.#backlog.dropped + this.#abandoned;
+    return this.#closed
+      ? { sent: this.#sent, buffered: 0, dropped: dropped + waiting }
+      : { sent: this.#sent, buffered: waiting, dropped };
+  }
+
+  /** Resolves to whether Redis confirmed everything written so far, before falling silent for `patienceMs`. */
+  flush(patienceMs: number): Promise<boolean> {
+    const written = this.#written;
+    this.#send();
+    return this.#until(() => this.#covered >= written, patienceMs);
+  }
+
+  /** For a source that can wait: resolves once there is room to write more without dropping any. */
+  async room(): Promise<void> {
+    const limit = Math.min(this.options.maxBufferBytes / 4, 4 * BATCH_BYTES);
+    await this.#until(() => this.#backlog.bytes + this.#unconfirmedBytes < limit, Number.POSITIVE_INFINITY);
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#link.close();
+    for (const waiter of this.#waiters) waiter.settle(false);
+  }
+
+  #until(isDone: () => boolean, patienceMs: number): Promise<boolean> {
+    if (isDone() || this.#closed) return Promise.resolve(isDone());
+    return new Promise((resolve) => {
+      let covered = this.#covered;
+      // This timer is also what keeps the process alive for a caller that awaits.
+      const timer = setInterval(
+        () => {
+          if (covered === this.#covered && Number.isFinite(patienceMs)) waiter.settle(false);
+          covered = this.#covered;
+        },
+        Math.min(patienceMs, 2 ** 30),
+      );
+      const waiter: Waiter = {
+        isDone,
+        settle: (done) => {
+          clearInterval(timer);
+          this.#waiters.delete(waiter);
+          resolve(done);
+        },
+      };
+      this.#waiters.add(waiter);
+    });
+  }
+
+  #schedule(): void {
+    this.#scheduled = true;
+    const send = (): void => {
+      this.#scheduled = false;
+      this.#send();
+    };
+    const waitMs = this.#nextSendAt - performance.now();
+    if (waitMs >= 1) setTimeout(send, waitMs).unref();
+    else setImmediate(send);
+  }
+
+  #send(): void {
+    const { connection } = this.#link;
+    // Numbered batches cannot be shed, so they get only part of the buffer.
+    const limit = this.options.maxBufferBytes / 4;
+    while (connection && !this.#backlog.isEmpty && this.#unconfirmedBytes < limit) {
+      const batch = this.#freeze(Math.min(BATCH_BYTES, limit));
+      this.#nextSendAt = performance.now() + Math.min(batch.lines / BUSY_EVENTS_PER_MS, MAX_LINGER_MS);
+      this.#push(connection, batch);
+    }
+  }
+
+  #freeze(maxBytes: number): Batch {
+    const batch = { ...this.#backlog.take(maxBytes), number: this.#nextNumber++ };
+    this.#unconfirmed.push(batch);
+    this.#unconfirmedBytes += batch.bytes.length;
+    return batch;
+  }
+
+  #resend(): void {
+    for (const batch of this.#unconfirmed) this.#push(this.#link.connection as Connection, batch);
+    this.#send();
+  }
+
+  /** See `lua/push.lua`. */
+  #pushArguments(batch: Batch): (string | number | Buffer)[] {
+    const { keys, listLength } = this.options;
+    const oldest = (this.#unconfirmed[0] as Batch).number;
+    return [
+      keys.list,
+      keys.stream,
+      keys.state,
+      this.#mark,
+      batch.number,
+      oldest,
+      listLength,
+      batch.lines,
+      batch.bytes,
+      '',
+    ];
+  }
+
+  #push(connection: Connection, batch: Batch): void {
+    this.#link.expectReply();
+    connection.redtailPush(...this.#pushArguments(batch)).then(
+      () => {
+        if (connection === this.#link.connection) this.#confirm(batch);
+      },
+      (error: unknown) => this.#link.fail(connection, error),
+    );
+  }
+
+  /** Redis accepts batches in order only, so confirming one confirms those before it. */
+  #confirm(newest: Batch): void {
+    for (const batch of this.#unconfirmed.splice(0, this.#unconfirmed.indexOf(newest) + 1)) {
+      this.#unconfirmedBytes -= batch.bytes.length;
+      this.#sent += batch.events;
+      this.#covered += batch.covers;
+    }
+    this.#problem = undefined;
+    this.#link.gotReply();
+    if (this.#unconfirmed.length > 0) this.#link.expectReply();
+    if (!this.#scheduled) this.#send();
+    for (const waiter of this.#waiters) if (waiter.isDone()) waiter.settle(true);
+  }
+
+  #report(error: unknown): void {
+    // Redis may close an idle connection. That is a problem only once an event has to wait.
+    if (this.#covered === this.#written && this.#sent > 0) return;
+    const problem = explainFailure(error, this.options.redis);
+    if (problem !== this.#problem) this.options.onProblem(problem);
+    this.#problem = problem;
+  }
+}

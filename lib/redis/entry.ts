@@ -1,0 +1,62 @@
+// Reads a stream entry, whoever wrote it, as lines of encoded events.
+
+import { arrivalMs } from '../event/id';
+import { type DraftEncoder, encodeGap } from '../event/line';
+import { readEntry, readPairs } from '../formats/entry';
+import type { StreamEntry } from './scripts';
+
+const BATCH_FIELD = 'redtail:batch';
+const HEADER = /^1 (\d+) (\d+) (\d+) (events|raw)$/;
+/** See `QUOTED` in `lua/list.lua`. */
+const QUOTED = '\x1e';
+
+/** See `lua/stream.lua`. */
+export interface BatchHeader {
+  epoch: string;
+  before: number;
+  count: number;
+  raw: boolean;
+}
+
+export interface Entry {
+  id: string;
+  /** Absent from a plain producer's entry. */
+  batch: BatchHeader | undefined;
+  fields: Buffer[];
+  bytes: number;
+}
+
+export function toEntry([id, fields]: StreamEntry): Entry {
+  const isBatch = fields[0]?.toString() === BATCH_FIELD && fields[2]?.toString() === 'lines';
+  const match = isBatch ? HEADER.exec(String(fields[1])) : null;
+  const batch = match
+    ? { epoch: match[1] as string, before: Number(match[2]), count: Number(match[3]), raw: match[4] === 'raw' }
+    : undefined;
+  return { id: id.toString(), batch, fields, bytes: fields.reduce((sum, field) => sum + field.length + 8, 0) };
+}
+
+function unquote(line: string): string {
+  try {
+    return line.startsWith(QUOTED) ? String(JSON.parse(line.slice(1))) : line;
+  } catch {
+    return line;
+  }
+}
+
+/** The entry's events, one line each, with no line break after the last. */
+export function linesOf(entry: Entry, encoder: DraftEncoder): Buffer {
+  const lines = entry.fields[3] as Buffer;
+  if (entry.batch && !entry.batch.raw) return lines;
+  const nowMs = arrivalMs(entry.id);
+  const records = entry.batch
+    ? lines
+        .toString()
+        .split('\n')
+        .map((line) => readEntry(unquote(line), { nowMs }))
+    : [readPairs(entry.fields.map(String), { nowMs })];
+  return Buffer.from(
+    records
+      .map((record) => ('gap' in record ? encodeGap(record.gap, record) : encoder.encode(record, nowMs)))
+      .join('\n'),
+  );
+}

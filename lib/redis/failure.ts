@@ -1,0 +1,23 @@
+import { addressOf } from './connection';
+
+const EXPLANATIONS: [RegExp, (redis: string) => string][] = [
+  [/^(WRONGPASS|ERR invalid password)/, (redis) => `${redis} refused the password. Correct it in the Redis URL.`],
+  [/^NOAUTH/, (redis) => `${redis} needs a password. Put it in the URL: redis://:PASSWORD@HOST:PORT.`],
+  [/^OOM/, (redis) => `${redis} has reached maxmemory. Raise the limit or free some memory.`],
+  [/^READONLY/, (redis) => `${redis} is a replica. Name its master in the Redis URL.`],
+  [/^LOADING/, (redis) => `${redis} is still loading its data.`],
+  [/^ERR DB index/, (redis) => `${redis} has no database of that number. Correct it in the Redis URL.`],
+  [/near '#'/, (redis) => `${redis} is too old. Upgrade to Redis 7.0 or later, or Valkey.`],
+];
+
+/** One line that names the cause of a Redis failure and the fix, and never the password. */
+export function explainFailure(error: unknown, url: string): string {
+  const { message = String(error), name, code } = error as NodeJS.ErrnoException;
+  const own = /REDTAIL (.*?\.)(?: script: .*)?$/.exec(message)?.[1];
+  if (own) return own;
+  const redis = `Redis at ${addressOf(url)}`;
+  const explain = EXPLANATIONS.find(([pattern]) => pattern.test(message))?.[1];
+  if (explain) return explain(redis);
+  if (name === 'ReplyError') return `${redis} answered: ${message}`;
+  return `Cannot reach ${redis} (${code ?? 'connection lost'}). Start it, or correct the Redis URL.`;
+}

@@ -1,0 +1,22 @@
+export const DEFAULT_KEY = 'redtail:logs';
+export const DEFAULT_LIST_LENGTH = 1000;
+
+/** Every key of one log. They share a cluster slot, so one script can change them together. */
+export interface Keys {
+  list: string;
+  stream: string;
+  /** A hash: the list's cursor and the stream's running count. */
+  state: string;
+  /** The newest batch accepted from one sender. */
+  sender(id: string): string;
+}
+
+export function keysOf(name: string): Keys {
+  if (name === '' || /[{}]/.test(name)) throw new Error('The key must have a name, with no { or } in it.');
+  return {
+    list: name,
+    stream: `{${name}}:stream`,
+    state: `{${name}}:state`,
+    sender: (id) => `{${name}}:sender:${id}`,
+  };
+}

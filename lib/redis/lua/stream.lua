@@ -1,0 +1,82 @@
+-- Appends batches to the stream and keeps its running count of events, by which a reader notices loss.
+--
+-- A batch is the entry  `redtail:batch "FORMAT EPOCH BEFORE COUNT KIND" lines "…"`.  Any other entry is
+-- one event from a plain producer. BEFORE counts the events that came earlier in this epoch.
+
+local BATCH_FIELD = 'redtail:batch'
+-- The epoch is the name of an idle consumer group, because that lives and dies with the stream.
+local EPOCH_GROUP = 'redtail:epoch:'
+
+local function batchHeader(entry)
+  if entry[2][1] ~= BATCH_FIELD or entry[2][3] ~= 'lines' then return nil end
+  local epoch, before, count = string.match(entry[2][2], '^' .. FORMAT .. ' (%d+) (%d+) (%d+) %a+$')
+  return epoch and { epoch = epoch, before = tonumber(before), count = tonumber(count) }
+end
+
+-- The batch nearest to one end of the stream, and how many plain entries lie before it from there.
+local function nearestBatch(command, from, to)
+  local plain = 0
+  while true do
+    local entries = redis.call(command, STREAM, from, to, 'COUNT', math.min(plain + 1, 256))
+    if #entries == 0 then return nil, plain end
+    for _, entry in ipairs(entries) do
+      local batch = batchHeader(entry)
+      if batch then return batch, plain end
+      plain = plain + 1
+      from = '(' .. entry[1]
+    end
+  end
+end
+
+local function epochOfStream()
+  if redis.call('EXISTS', STREAM) == 0 then return nil end
+  for _, group in ipairs(redis.call('XINFO', 'GROUPS', STREAM)) do
+    local epoch = string.match(named(group).name, '^' .. EPOCH_GROUP .. '(%d+)$')
+    if epoch then return epoch end
+  end
+end
+
+local function saveCount(count)
+  redis.call('HSET', STATE, 'format', FORMAT, 'epoch', count.epoch, 'events', integer(count.events),
+    'entries', integer(count.entries), 'last', count.last)
+end
+
+-- The running count, brought up to date with what plain producers added or anyone deleted.
+local function currentCount()
+  local saved = redis.call('HMGET', STATE, 'epoch', 'events', 'entries', 'last')
+  local count = { epoch = saved[1], events = tonumber(saved[2]), entries = tonumber(saved[3]), last = saved[4] }
+  local epoch = epochOfStream()
+  local known = epoch and epoch == count.epoch
+  if known and redis.call('XLEN', STREAM) > 0
+    and #redis.call('XREVRANGE', STREAM, '+', '(' .. count.last, 'COUNT', 1) == 0 then
+    return count
+  end
+
+  local batch, plain
+  if not known then batch, plain = nearestBatch('XREVRANGE', '+', '-') end
+  if not epoch then
+    epoch = batch and batch.epoch or clock()
+    redis.call('XGROUP', 'CREATE', STREAM, EPOCH_GROUP .. epoch, '$', 'MKSTREAM')
+  end
+  local info = named(redis.call('XINFO', 'STREAM', STREAM))
+  local entries = info['entries-added']
+  if known and entries == count.entries then return count end
+  if known then
+    count.events = count.events + entries - count.entries
+  else
+    count.events = batch and batch.before + batch.count + plain or entries
+  end
+  count.epoch, count.entries, count.last = epoch, entries, info['last-generated-id']
+  saveCount(count)
+  return count
+end
+
+-- `kind` is 'events' when every line is an encoded event, and 'raw' when the reader has to parse them.
+local function appendBatch(lines, size, kind)
+  local count = currentCount()
+  local header = table.concat({ FORMAT, count.epoch, integer(count.events), size, kind }, ' ')
+  count.last = redis.call('XADD', STREAM, '*', BATCH_FIELD, header, 'lines', lines)
+  count.events, count.entries = count.events + size, count.entries + 1
+  saveCount(count)
+  noteGrowth(#lines + 64)
+end

@@ -1,0 +1,145 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Gap } from '../event/event';
+import { compareIds } from '../event/id';
+import type { Connection } from './connection';
+import { type Entry, toEntry } from './entry';
+import type { Keys } from './keys';
+import type { ProbeReply } from './scripts';
+
+export const DEFAULT_STREAM_BYTES = 128 * 1024 * 1024;
+const BLOCK_MS = 1000;
+const RETRY_MS = 100;
+const READ_BYTES = 2 * 1024 * 1024;
+const MAX_READ_ENTRIES = 1024;
+
+/** A point between two events: how many came before it since the stream was created. */
+export interface Place {
+  epoch: string;
+  position: number;
+}
+
+export interface StreamListener {
+  /** Called once, with the place of the oldest event that Redis holds. */
+  onStart(place: Place): void;
+  onEntry(entry: Entry): void;
+  /** Events were lost, and the feed goes on from `place`. */
+  onGap(gap: Gap, place: Place): void;
+  /** After every round of reading, with its failure if it had one. */
+  onRound(error: unknown): void;
+}
+
+/** Follows the stream with blocking XREAD, and accounts for every event that it does not get. */
+export class StreamReader {
+  #cursor = '0-0';
+  #place: Place | undefined;
+  #count = 16;
+  #stopped = false;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly keys: Keys,
+    private readonly maxBytes: number,
+    private readonly listener: StreamListener,
+  ) {}
+
+  async run(): Promise<void> {
+    let verified = false;
+    while (!this.#stopped) {
+      try {
+        await this.#accept(verified ? await this.#read() : []);
+        verified = true;
+        this.listener.onRound(undefined);
+      } catch (error) {
+        if (this.#stopped) return;
+        verified = false;
+        this.listener.onRound(error);
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.connection.disconnect();
+  }
+
+  /** A test for having read everything that the stream holds at this moment. */
+  async markEnd(commands: Connection): Promise<() => boolean> {
+    const asked = this.#place?.epoch;
+    const [epoch, , lastId] = await this.#probe(commands, 0);
+    return () => {
+      const current = this.#place?.epoch;
+      return current === String(epoch) ? compareIds(this.#cursor, String(lastId)) >= 0 : current !== asked;
+    };
+  }
+
+  async #read(): Promise<Entry[]> {
+    const { connection, keys } = this;
+    const reply = await connection.xreadBuffer(
+      'COUNT',
+      this.#count,
+      'BLOCK',
+      BLOCK_MS,
+      'STREAMS',
+      keys.stream,
+      this.#cursor,
+    );
+    const entries = reply?.[0]?.[1].map(toEntry) ?? [];
+    // COUNT is in entries, and one entry is anything from a word to a megabyte.
+    const largest = entries.reduce((bytes, entry) => Math.max(bytes, entry.bytes), 1);
+    this.#count = Math.min(Math.ceil(READ_BYTES / largest) + 1, Math.max(entries.length * 2, 16), MAX_READ_ENTRIES);
+    return entries;
+  }
+
+  #probe(connection: Connection, plainBytes: number): Promise<ProbeReply> {
+    const { list, stream, state } = this.keys;
+    const { epoch = '', position = 0 } = this.#place ?? {};
+    return connection.redtailProbeBuffer(list, stream, state, epoch, this.#cursor, position, plainBytes, this.maxBytes);
+  }
+
+  async #accept(entries: Entry[]): Promise<void> {
+    const first = entries[0]?.batch;
+    const plainBytes = entries.reduce((bytes, entry) => bytes + (entry.batch ? 0 : entry.bytes), 0);
+    const continues = first && first.epoch === this.#place?.epoch && first.before === this.#place.position;
+    if (continues && plainBytes === 0) return this.#deliver(entries);
+
+    const [epochBytes, events, lastIdBytes, firstPosition, oldest] = await this.#probe(this.connection, plainBytes);
+    const epoch = String(epochBytes);
+    const lastId = String(lastIdBytes);
+    if (firstPosition === undefined || oldest === undefined) {
+      this.#deliver(entries);
+    } else {
+      this.#moveTo({ epoch, position: firstPosition });
+      this.#cursor = oldest.length > 0 ? '0-0' : lastId;
+      this.#deliver(oldest.map(toEntry));
+    }
+    if (compareIds(this.#cursor, lastId) >= 0) {
+      this.#moveTo({ epoch, position: events });
+      this.#cursor = lastId;
+    }
+  }
+
+  #deliver(entries: Entry[]): void {
+    for (const entry of entries) {
+      if (entry.batch) this.#moveTo({ epoch: entry.batch.epoch, position: entry.batch.before });
+      this.listener.onEntry(entry);
+      (this.#place as Place).position += entry.batch?.count ?? 1;
+      this.#cursor = entry.id;
+    }
+  }
+
+  #moveTo(place: Place): void {
+    const from = this.#place;
+    this.#place = { ...place };
+    if (!from) this.listener.onStart(place);
+    else if (from.epoch !== place.epoch) this.listener.onGap({ count: null, reason: 'Redis was emptied' }, place);
+    else if (from.position > place.position)
+      this.listener.onGap({ count: null, reason: 'Redis lost recent writes' }, place);
+    else if (from.position < place.position) {
+      this.listener.onGap(
+        { count: place.position - from.position, reason: 'stream trimmed before it was read' },
+        place,
+      );
+    }
+  }
+}
