@@ -1,0 +1,82 @@
+import { type ReactElement, useState } from 'react';
+import { navigate, useAddress } from '@/lib/client/address';
+import { useApi } from '@/lib/client/api';
+import { formatCount } from '@/lib/event/describe';
+import type { ListPage, Setup } from '@/lib/protocol/http';
+import { Notice } from '../shell/notice';
+
+const PAGE_SIZE = 50;
+const ENTRY_CHARS = 2000;
+
+function Entries({ page }: { page: number }): ReactElement {
+  const { value, error } = useApi<ListPage>(`api/list?page=${page}&size=${PAGE_SIZE}`);
+  if (error) return <Notice title="The list cannot be read">{`${error} Then refresh.`}</Notice>;
+  if (!value) return <Notice title="Loading…" />;
+  const first = (page - 1) * PAGE_SIZE;
+  const pages = Math.max(Math.ceil(value.total / PAGE_SIZE), 1);
+  return (
+    <>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it */}
+      <section aria-label="Entries" tabIndex={0} className="flex min-h-0 grow flex-col overflow-auto">
+        {value.total === 0 && (
+          <Notice title="The list is empty">
+            Push an entry to it, then refresh. Events sent to the stream do not pass through it.
+          </Notice>
+        )}
+        {value.total > 0 && page > pages && <Notice title="The list is not this long">Go to a newer page.</Notice>}
+        <ol className="font-mono text-log">
+          {value.entries.map((entry, offset) => (
+            <li key={offset} className="flex gap-3 border-b px-3 py-1">
+              <span className="w-[4ch] shrink-0 select-none text-right text-dim">{first + offset}</span>
+              <span className="wrap-anywhere whitespace-pre-wrap">
+                {entry.slice(0, ENTRY_CHARS)}
+                {entry.length > ENTRY_CHARS && (
+                  <span className="text-dim">… and {formatCount(entry.length - ENTRY_CHARS)} more characters</span>
+                )}
+              </span>
+            </li>
+          ))}
+        </ol>
+      </section>
+      <nav aria-label="Pages" className="flex h-10 shrink-0 items-center gap-2 border-t bg-panel px-3">
+        <span className="grow text-dim">
+          Page {page} of {pages}, {formatCount(value.total)} in all
+        </span>
+        <button
+          type="button"
+          className="button"
+          disabled={page <= 1}
+          onClick={() => navigate({ page: String(Math.min(page - 1, pages)) })}
+        >
+          Newer
+        </button>
+        <button
+          type="button"
+          className="button"
+          disabled={page >= pages}
+          onClick={() => navigate({ page: String(page + 1) })}
+        >
+          Older
+        </button>
+      </nav>
+    </>
+  );
+}
+
+export function ListScreen(): ReactElement {
+  const page = Math.max(Number.parseInt(useAddress().get('page') ?? '', 10) || 1, 1);
+  const { value: setup } = useApi<Setup>('api/setup');
+  const [refreshes, setRefreshes] = useState(0);
+  return (
+    <>
+      <div className="flex items-center gap-3 border-b px-3 py-2">
+        <h2 className="font-mono font-semibold">{setup?.key ?? 'The list'}</h2>
+        <p className="grow text-dim">As it is in Redis, newest first, with secrets masked.</p>
+        <button type="button" className="button" onClick={() => setRefreshes(refreshes + 1)}>
+          Refresh
+        </button>
+      </div>
+      <Entries key={`${page} ${refreshes}`} page={page} />
+    </>
+  );
+}

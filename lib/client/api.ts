@@ -1,0 +1,59 @@
+import { useEffect, useState } from 'react';
+import { parseJson } from '../event/json';
+import type { ErrorBody } from '../protocol/http';
+
+/** The app is one page, so its folder is the server's root, under whatever path a proxy gives it. */
+export function baseUrl(): URL {
+  return new URL('./', location.href);
+}
+
+export type Parameters = Record<string, string | number | undefined>;
+
+export function withParameters(path: string, parameters: Parameters): string {
+  const given = Object.entries(parameters).flatMap(([name, value]) =>
+    value === undefined || value === '' ? [] : [[name, String(value)]],
+  );
+  return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+export async function callApi<T>(path: string, init?: RequestInit): Promise<T> {
+  const response = await fetch(new URL(path, baseUrl()), init).catch(() => {
+    throw new Error('The server cannot be reached.');
+  });
+  const text = await response.text();
+  if (response.ok) return parseJson(text) as T;
+  throw new Error(
+    text.startsWith('{"error"')
+      ? (JSON.parse(text) as ErrorBody).error.message
+      : `The server answered ${response.status}.`,
+  );
+}
+
+export interface Loaded<T> {
+  /** The last good answer, which stays while the next is on its way or has failed. */
+  value?: T;
+  error?: string;
+}
+
+/** Gets `path`, and again `refreshMs` after each answer while the tab is visible. */
+export function useApi<T>(path: string, refreshMs?: number): Loaded<T> {
+  const [loaded, setLoaded] = useState<Loaded<T>>({});
+  useEffect(() => {
+    const abort = new AbortController();
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    async function load(isFirst: boolean): Promise<void> {
+      try {
+        if (isFirst || !document.hidden) setLoaded({ value: await callApi<T>(path, { signal: abort.signal }) });
+      } catch (error) {
+        if (!abort.signal.aborted) setLoaded(({ value }) => ({ value, error: (error as Error).message }));
+      }
+      if (refreshMs !== undefined && !abort.signal.aborted) timer = setTimeout(() => void load(false), refreshMs);
+    }
+    void load(true);
+    return () => {
+      abort.abort();
+      clearTimeout(timer);
+    };
+  }, [path, refreshMs]);
+  return loaded;
+}

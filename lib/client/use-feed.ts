@@ -1,0 +1,15 @@
+import { useEffect, useState, useSyncExternalStore } from 'react';
+import type { Filter } from '../protocol/socket';
+import { type FeedState, FeedStore } from './feed-store';
+
+export function useFeedStore({ query, sinceMs, untilMs }: Filter): FeedStore {
+  const [store] = useState(() => new FeedStore());
+  useEffect(() => store.connect(), [store]);
+  useEffect(() => store.setFilter({ query, sinceMs, untilMs }), [store, query, sinceMs, untilMs]);
+  return store;
+}
+
+/** One part of the feed's state. A component that asks for no more is not redrawn for the rest. */
+export function useFeed<Key extends keyof FeedState>(store: FeedStore, key: Key): FeedState[Key] {
+  return useSyncExternalStore(store.subscribe, () => store.snapshot()[key]);
+}

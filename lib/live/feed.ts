@@ -1,0 +1,119 @@
+import { EventEmitter, once } from 'node:events';
+import { DraftEncoder } from '../event/line';
+import { type Connection, createConnection } from '../redis/connection';
+import { linesOf } from '../redis/entry';
+import { explainFailure } from '../redis/failure';
+import type { Keys } from '../redis/keys';
+import { ListTail } from '../redis/list-tail';
+import { StreamReader } from '../redis/stream-reader';
+import { Views } from './views';
+import { Window } from './window';
+
+export interface FeedOptions {
+  redis: string;
+  /** An open connection for commands that do not block. */
+  commands: Connection;
+  keys: Keys;
+  listLength: number;
+  streamBytes: number;
+  windowBytes: number;
+  maxEventBytes: number;
+}
+
+interface FeedEvents {
+  /** The window has new rows. */
+  rows: [];
+  /** `problem` has changed. */
+  status: [];
+  round: [];
+}
+
+/** Keeps one node's window up to date with Redis. */
+export class Feed extends EventEmitter<FeedEvents> {
+  readonly window: Window;
+  readonly views: Views;
+  readonly #tail: ListTail;
+  readonly #reader: StreamReader;
+  readonly #blocking: Connection;
+  readonly #problems: { list?: string; stream?: string } = {};
+  #announcedRow = 0;
+  #loaded: Promise<void> | undefined;
+
+  constructor(private readonly options: FeedOptions) {
+    super();
+    this.setMaxListeners(0);
+    const { redis, commands, keys, listLength } = options;
+    const window = new Window(options.windowBytes);
+    const encoder = new DraftEncoder({ host: '', service: '' }, options.maxEventBytes);
+    this.window = window;
+    this.views = new Views(window);
+    this.#tail = new ListTail({
+      commands,
+      notices: createConnection(redis),
+      keys,
+      listLength,
+      onHealth: (error) => this.#setProblem('list', error),
+    });
+    this.#blocking = createConnection(redis);
+    this.#reader = new StreamReader(this.#blocking, keys, options.streamBytes, {
+      onStart: (place) => window.start(place),
+      onEntry: (entry) => window.append(entry.id, linesOf(entry, encoder)),
+      onGap: (gap, place) => window.appendGap(gap, place),
+      onRound: (error) => this.#endRound(error),
+    });
+  }
+
+  /** Why events are not arriving, while that is so. */
+  get problem(): string | null {
+    return this.#problems.stream ?? this.#problems.list ?? null;
+  }
+
+  async start(): Promise<void> {
+    await this.#tail.copy();
+    await this.#blocking.connect();
+    this.#tail.start();
+    void this.#reader.run();
+    this.#loaded = this.#load();
+  }
+
+  stop(): void {
+    this.#tail.stop();
+    this.#reader.stop();
+  }
+
+  /** Resolves once the window has all that Redis has now. While Redis is away, what is held has to do. */
+  async current(): Promise<void> {
+    await this.#loaded;
+    if (!this.#problems.stream) await this.catchUp();
+  }
+
+  async #load(): Promise<void> {
+    do await once(this, 'round');
+    while (!(await this.catchUp()));
+  }
+
+  /** Resolves to whether the window got all that Redis has now. */
+  async catchUp(): Promise<boolean> {
+    try {
+      if (!this.#problems.list) await this.#tail.copy();
+      const reached = await this.#reader.markEnd(this.options.commands);
+      while (!reached() && !this.#problems.stream) await once(this, 'round');
+      return reached();
+    } catch {
+      return false;
+    }
+  }
+
+  #endRound(error: unknown): void {
+    this.#setProblem('stream', error);
+    if (this.window.endRow !== this.#announcedRow) this.emit('rows');
+    this.#announcedRow = this.window.endRow;
+    this.emit('round');
+  }
+
+  #setProblem(part: 'list' | 'stream', error: unknown): void {
+    const before = this.problem;
+    this.#problems[part] = error ? explainFailure(error, this.options.redis) : undefined;
+    if (this.problem !== before) this.emit('status');
+  }
+}

@@ -1,0 +1,21 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
+const SLICE_MS = 3;
+
+/** Cuts long work into slices, so that Redis and every other viewer get their turn in between. */
+export class Pace {
+  #deadline: number = performance.now() + SLICE_MS;
+
+  constructor(private readonly signal?: AbortSignal) {}
+
+  get isDue(): boolean {
+    return performance.now() >= this.#deadline;
+  }
+
+  /** Throws once the work has been abandoned. */
+  async rest(): Promise<void> {
+    await nextTurn();
+    this.signal?.throwIfAborted();
+    this.#deadline = performance.now() + SLICE_MS;
+  }
+}

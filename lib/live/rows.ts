@@ -1,0 +1,132 @@
+// Picks matching rows out of the window. Backfill, live frames and pages all come through here.
+
+import type { KindSet } from '../event/level';
+import type { Cursor } from './cursor';
+import type { Pace } from './pace';
+import type { Segment } from './segment';
+import type { Selection } from './selection';
+
+export interface View {
+  selection: Selection;
+  kinds: KindSet;
+}
+
+export interface Limit {
+  rows: number;
+  /** At least one row is picked, however large. */
+  bytes: number;
+}
+
+/** Neighbouring rows of one segment. */
+interface Run {
+  segment: Segment;
+  start: number;
+  end: number;
+}
+
+export class PickedRows {
+  count = 0;
+  size = 0;
+  #runs: Run[] = [];
+
+  constructor(private readonly limit: Limit) {}
+
+  /** Adds a row, either after all those picked or before them, unless that would pass the limit. */
+  add(segment: Segment, index: number, backwards: boolean): boolean {
+    const size = segment.size(index);
+    if (this.count >= this.limit.rows || (this.count > 0 && this.size + size > this.limit.bytes)) return false;
+    this.count++;
+    this.size += size;
+    const run = this.#runs[this.#runs.length - 1];
+    if (run?.segment === segment && backwards && run.start === index + 1) run.start--;
+    else if (run?.segment === segment && !backwards && run.end === index) run.end++;
+    else this.#runs.push({ segment, start: index, end: index + 1 });
+    return true;
+  }
+
+  #ordered(): Run[] {
+    return this.#runs.toSorted((a, b) => a.segment.firstRow + a.start - b.segment.firstRow - b.start);
+  }
+
+  get firstRow(): number | undefined {
+    const [run] = this.#ordered();
+    return run && run.segment.firstRow + run.start;
+  }
+
+  /** JSON lines, oldest first. An unbroken run is not copied. */
+  bytes(): Buffer {
+    const runs = this.#ordered();
+    const [only] = runs;
+    if (only && runs.length === 1)
+      return only.segment.bytes.subarray(only.segment.offsets[only.start], only.segment.offsets[only.end]);
+    const bytes = Buffer.allocUnsafe(this.size);
+    let at = 0;
+    for (const { segment, start, end } of runs)
+      at += segment.bytes.copy(bytes, at, segment.offsets[start], segment.offsets[end]);
+    return bytes;
+  }
+}
+
+export interface Forward {
+  rows: PickedRows;
+  /** The first row that was not looked at, and the cursor just before it. */
+  nextRow: number;
+  cursor: Cursor | undefined;
+  full: boolean;
+}
+
+/** The oldest matches in `fromRow…toRow`. Stops early if the window lets go of the rows ahead. */
+export async function pickForward(
+  view: View,
+  fromRow: number,
+  toRow: number,
+  limit: Limit,
+  pace: Pace,
+): Promise<Forward> {
+  const { selection, kinds } = view;
+  const result: Forward = { rows: new PickedRows(limit), nextRow: fromRow, cursor: undefined, full: false };
+  while (result.nextRow < toRow && !result.full) {
+    const segment = selection.window.segmentAt(result.nextRow);
+    if (!segment || segment.firstRow > result.nextRow) break;
+    const end = Math.min(segment.endRow, toRow) - segment.firstRow;
+    const { bits } = await selection.hits(segment, pace);
+    let index = result.nextRow - segment.firstRow;
+    while (index < end && (!((bits[index] as number) & kinds) || result.rows.add(segment, index, false))) index++;
+    result.full = index < end;
+    result.nextRow = segment.firstRow + index;
+    if (index > 0) result.cursor = { ...segment.placeAfter(index - 1), id: segment.id(index - 1) };
+  }
+  return result;
+}
+
+export interface Backward {
+  rows: PickedRows;
+  /** Older matches that did not fit: all of them with `countAll`, else at most one. */
+  left: number;
+}
+
+/** The newest matches in `fromRow…toRow`. */
+export async function pickBackward(
+  view: View,
+  fromRow: number,
+  toRow: number,
+  limit: Limit,
+  pace: Pace,
+  countAll: boolean = false,
+): Promise<Backward> {
+  const { selection, kinds } = view;
+  const rows = new PickedRows(limit);
+  let left = 0;
+  const segments = selection.window.segments.filter((segment) => segment.endRow > fromRow && segment.firstRow < toRow);
+  for (const segment of segments.reverse()) {
+    const start = Math.max(fromRow - segment.firstRow, 0);
+    const end = Math.min(segment.endRow, toRow) - segment.firstRow;
+    const { bits } = await selection.hits(segment, pace);
+    for (let index = end - 1; index >= start; index--) {
+      if (!((bits[index] as number) & kinds) || (left === 0 && rows.add(segment, index, true))) continue;
+      left++;
+      if (!countAll) return { rows, left };
+    }
+  }
+  return { rows, left };
+}

@@ -1,0 +1,22 @@
+export interface Config {
+  port: number;
+  host: string;
+  /** Without it, a private Redis is run. */
+  redis?: string;
+  key: string;
+  dataDir: string;
+  token?: string;
+  publicUrl?: URL;
+  listLength: number;
+  streamBytes: number;
+  windowBytes: number;
+  maxEventBytes: number;
+  /** The folder that holds the built pages. */
+  packageDir: string;
+  /** Compile the pages on demand. */
+  dev: boolean;
+  /** For programs that the server runs. */
+  env: NodeJS.ProcessEnv;
+  /** One line for the operator. */
+  say(message: string): void;
+}

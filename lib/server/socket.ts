@@ -1,0 +1,96 @@
+import type { Server as HttpServer, IncomingHttpHeaders } from 'node:http';
+import { Server, type Socket } from 'socket.io';
+import type { Access } from '../auth/access';
+import { parseCursor } from '../live/cursor';
+import type { Feed } from '../live/feed';
+import { readPage } from '../live/page';
+import { Viewer } from '../live/viewer';
+import { type ClientEvents, type Reply, type ServerEvents, UNAUTHORIZED } from '../protocol/socket';
+import { HttpError, refusalOf } from './reply';
+import { pageMessage, subscriptionMessage } from './requests';
+
+const PAGE_BYTES = 1024 * 1024;
+const MAX_MESSAGE_BYTES = 64 * 1024;
+/** Replies are queued for a client that does not read them, so it may not ask for many at once. */
+const MAX_OPEN_REQUESTS = 16;
+
+type ViewerSocket = Socket<ClientEvents<Buffer>, ServerEvents<Buffer>>;
+
+export interface SocketParts {
+  feed: Feed;
+  access: Access;
+  foreignReason(headers: IncomingHttpHeaders): string | undefined;
+  onError(error: unknown): void;
+}
+
+function serveViewer(socket: ViewerSocket, { feed, onError }: SocketParts): void {
+  const gone = new AbortController();
+  const viewer = new Viewer(feed.window, {
+    send: (frame, rows, onAcknowledged) => socket.emit('frame', frame, rows, onAcknowledged),
+    fail: (error) => {
+      onError(error);
+      socket.conn.close();
+    },
+  });
+  const notify = (): void => viewer.notify();
+  const sendStatus = (): void => void socket.emit('status', { problem: feed.problem });
+  feed.on('rows', notify).on('status', sendStatus);
+  socket.once('disconnect', () => {
+    feed.off('rows', notify).off('status', sendStatus);
+    viewer.close();
+    gone.abort();
+  });
+  sendStatus();
+
+  let openRequests = 0;
+  async function answer<T>(reply: (reply: Reply<T>) => void, work: () => T | Promise<T>): Promise<void> {
+    if (typeof reply !== 'function') return;
+    try {
+      if (++openRequests > MAX_OPEN_REQUESTS)
+        throw new HttpError(429, 'Too many requests are open on this connection.');
+      reply({ value: await work() });
+    } catch (error) {
+      const refusal = refusalOf(error);
+      if (!refusal && !gone.signal.aborted) onError(error);
+      reply({ refusal: refusal ?? { message: 'The server failed. Its output has the details.' } });
+    } finally {
+      openRequests--;
+    }
+  }
+
+  socket.on('subscribe', (message, reply) =>
+    answer(reply, () => {
+      const subscription = subscriptionMessage.parse(message);
+      const cursor = subscription.cursor === undefined ? undefined : parseCursor(subscription.cursor);
+      if (subscription.cursor !== undefined && !cursor) throw new HttpError(400, 'cursor: must come from a frame');
+      viewer.subscribe(feed.views.open(subscription), subscription, cursor, feed.current());
+      return null;
+    }),
+  );
+  socket.on('page', (message, reply) =>
+    answer(reply, () => readPage(feed, pageMessage.parse(message), PAGE_BYTES, gone.signal)),
+  );
+}
+
+export function attachSocket(httpServer: HttpServer, parts: SocketParts): Server {
+  const io = new Server<ClientEvents<Buffer>, ServerEvents<Buffer>>(httpServer, {
+    transports: ['websocket'],
+    serveClient: false,
+    destroyUpgrade: false,
+    maxHttpBufferSize: MAX_MESSAGE_BYTES,
+    connectTimeout: 5000,
+    // A silent network shows as a lost connection within 15 s.
+    pingInterval: 5000,
+    pingTimeout: 10_000,
+    allowRequest: (request, decide) => {
+      const reason = parts.foreignReason(request.headers);
+      decide(reason, reason === undefined);
+    },
+  });
+  io.use(({ handshake }, next) => {
+    const allowed = parts.access.isToken(handshake.auth.token) || parts.access.allows(handshake.headers);
+    next(allowed ? undefined : new Error(UNAUTHORIZED));
+  });
+  io.on('connection', (socket) => serveViewer(socket, parts));
+  return io;
+}
