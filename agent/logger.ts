@@ -78,6 +78,18 @@ function interpret(first: unknown, second: unknown): [string, object | undefined
     : ['', { ...first, ...asFields(second) }];
 }
 
+/** A copy that is sure to encode, whatever a caller without types has passed. */
+function checkDraft({ level, message, timeMs, host, service, fields }: Draft): Draft {
+  return {
+    level: LEVELS.includes(level) ? level : 'unknown',
+    message: String(message ?? ''),
+    timeMs: Number.isFinite(timeMs) ? timeMs : undefined,
+    host: host === undefined ? host : String(host),
+    service: service === undefined ? service : String(service),
+    fields,
+  };
+}
+
 class BoundLogger implements Logger {
   readonly #shared: Shared;
   readonly #bindings: Bindings | undefined;
@@ -107,11 +119,16 @@ class BoundLogger implements Logger {
 
   send(event: Draft): void {
     const { sender, encoder, lowestKind } = this.#shared;
-    const kind = LEVELS.indexOf(event.level);
-    if (kind < lowestKind) return;
-    const bindings = this.#currentBindings();
-    const draft = bindings ? { ...event, fields: merge(bindings.fields, event.fields ?? {}) } : event;
-    sender.write(kind, encoder.encode(draft, Date.now()));
+    try {
+      const draft = checkDraft(event);
+      const kind = LEVELS.indexOf(draft.level);
+      if (kind < lowestKind) return;
+      const bindings = this.#currentBindings();
+      if (bindings) draft.fields = merge(bindings.fields, draft.fields ?? {});
+      sender.write(kind, encoder.encode(draft, Date.now()));
+    } catch {
+      this.#log(LEVELS.indexOf('warn'), event, undefined);
+    }
   }
 
   stats(): Stats {

@@ -28,3 +28,8 @@ export function ensureChromium() {
   run('apt-get', ['update'], options);
   run('apt-get', ['install', '-y', '--no-install-recommends', 'chromium', 'fonts-dejavu-core'], options);
 }
+
+export const LAUNCH_OPTIONS = {
+  executablePath: findChromium(),
+  args: ['--disable-background-networking', '--disable-component-update', '--disable-gpu'],
+};

@@ -1,0 +1,48 @@
+import { once } from 'node:events';
+import { get } from 'node:http';
+import { io } from 'socket.io-client';
+import { expect, test } from 'vitest';
+import { defer } from '../support/cleanup';
+import { startServer, TOKEN } from '../support/server';
+
+function connects(server, options) {
+  const socket = io(server.url, { transports: ['websocket'], reconnection: false, forceNew: true, ...options });
+  defer(() => socket.close());
+  return new Promise((resolve) => socket.on('connect', () => resolve(true)).on('connect_error', () => resolve(false)));
+}
+
+async function statusWith(server, headers) {
+  const request = get(`${server.url}/api/events`, { headers: { authorization: `Bearer ${TOKEN}`, ...headers } });
+  const [response] = await once(request, 'response');
+  return response.resume().statusCode;
+}
+
+test('page, API and socket need the token; the health checks do not', async () => {
+  const server = await startServer();
+  for (const path of ['/', '/?token=wrong', '/api/events', '/api/list', '/api/setup', `/api/events?token=${TOKEN}`]) {
+    expect((await fetch(server.url + path, { headers: { authorization: 'Bearer wrong' } })).status, path).toBe(401);
+  }
+  for (const path of ['/healthz', '/readyz']) expect((await fetch(server.url + path)).status).toBe(200);
+  expect(await connects(server, {})).toBe(false);
+  expect(await connects(server, { auth: { token: 'wrong' } })).toBe(false);
+  expect(await connects(server, { auth: { token: TOKEN } })).toBe(true);
+});
+
+test('the sign-in link gives a cookie that does not hold the token, and keeps the rest of the address', async () => {
+  const server = await startServer();
+  const response = await fetch(`${server.url}/?q=timeout&token=${TOKEN}`, { redirect: 'manual' });
+  const cookie = response.headers.get('set-cookie');
+  expect(response.headers.get('location')).toBe('./?q=timeout');
+  expect(cookie).toContain('HttpOnly');
+  expect(cookie).not.toContain(TOKEN);
+  expect((await fetch(`${server.url}/api/events`, { headers: { cookie: cookie.split(';')[0] } })).status).toBe(200);
+});
+
+test('a foreign Origin or Host is refused even with the token', async () => {
+  const server = await startServer({ args: ['--public-url', 'https://logs.example'] });
+  expect(await statusWith(server, { origin: 'https://other.example' })).toBe(403);
+  expect(await statusWith(server, { host: 'other.example' })).toBe(403);
+  expect(await statusWith(server, { host: 'logs.example', origin: 'https://logs.example' })).toBe(200);
+  const from = (origin) => connects(server, { auth: { token: TOKEN }, extraHeaders: { origin } });
+  expect([await from('https://other.example'), await from(server.url)]).toEqual([false, true]);
+});

@@ -1,0 +1,50 @@
+// The product's parts inside the test's own process.
+
+import { type AgentOptions, createAgent, type Logger } from '../../agent/index';
+import { parseRecord } from '../../lib/event/record';
+import { Feed, type FeedOptions } from '../../lib/live/feed';
+import { createConnection, open } from '../../lib/redis/connection';
+import { keysOf } from '../../lib/redis/keys';
+import { defer } from './cleanup';
+import { LIST } from './redis';
+import { until } from './wait';
+
+export function startAgent(redis: string, options: AgentOptions = {}): Logger {
+  const log = createAgent({ redis, host: 'web-01', service: 'shop', onProblem: () => {}, ...options });
+  defer(() => log.close(1));
+  return log;
+}
+
+export async function startFeed(redis: string, options: Partial<FeedOptions> = {}): Promise<Feed> {
+  const commands = createConnection(redis);
+  const limits = { listLength: 1000, streamBytes: 2 ** 27, windowBytes: 2 ** 27, maxEventBytes: 2 ** 18 };
+  const feed = new Feed({ redis, commands, keys: keysOf(LIST), ...limits, ...options });
+  defer(() => {
+    feed.stop();
+    commands.disconnect();
+  });
+  await open(commands);
+  await feed.start();
+  return feed;
+}
+
+/** Everything in the feed, once it is current. */
+export async function recordsOf(feed: Feed) {
+  await until(() => feed.catchUp());
+  return feed.window.segments.flatMap((segment) =>
+    Array.from({ length: segment.count }, (_, index) => parseRecord(segment.line(index))),
+  );
+}
+
+/** Each event's message, and each gap as it is. */
+export async function storyOf(feed: Feed) {
+  return (await recordsOf(feed)).map((record) => ('gap' in record ? record.gap : record.message));
+}
+
+/** Everything that Redis holds now, as a node that starts would see it. */
+export async function stored(redis: string) {
+  const feed = await startFeed(redis);
+  const records = await recordsOf(feed);
+  feed.stop();
+  return records;
+}

@@ -1,0 +1,51 @@
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { defer } from './cleanup';
+
+/** A TCP proxy on loopback that fails on request. */
+export class FaultProxy {
+  /** Refuses new connections while set. */
+  down = false;
+  /** Asked of each reply. True drops it and cuts its connection. */
+  losesReply: () => boolean = () => false;
+  port = 0;
+  readonly #sockets = new Set<Socket>();
+
+  async start(targetPort: number): Promise<this> {
+    const server = createServer({ noDelay: true }, (client) => this.#join(client, targetPort)).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    this.port = (server.address() as AddressInfo).port;
+    defer(() => {
+      server.close();
+      this.cut();
+    });
+    return this;
+  }
+
+  get redisUrl(): string {
+    return `redis://127.0.0.1:${this.port}`;
+  }
+
+  cut(): void {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #join(client: Socket, port: number): void {
+    if (this.down) return void client.destroy();
+    const target = connect({ port, host: '127.0.0.1', noDelay: true });
+    for (const [socket, other] of [
+      [client, target],
+      [target, client],
+    ] as const) {
+      this.#sockets.add(socket);
+      socket
+        .on('error', () => {})
+        .on('close', () => {
+          this.#sockets.delete(socket);
+          other.end();
+        });
+    }
+    client.pipe(target);
+    target.on('data', (reply) => (this.losesReply() ? client.destroy() : client.write(reply)));
+  }
+}

@@ -1,0 +1,76 @@
+import type { FeedRecord, GapRecord, LogEvent } from '../../lib/event/event';
+import { tempDir } from './cleanup';
+import { type Child, freePort, redtail } from './process';
+import { startRedis, type TestRedis } from './redis';
+
+export const TOKEN = 'test-token';
+
+/** A real `redtail serve`. */
+export class TestServer {
+  child!: Child;
+  readonly url: string;
+
+  constructor(
+    readonly redis: TestRedis,
+    readonly port: number,
+    readonly dataDir: string,
+    private readonly args: string[],
+  ) {
+    this.url = `http://127.0.0.1:${port}`;
+  }
+
+  async start(): Promise<void> {
+    const flags = ['--port', `${this.port}`, '--redis', this.redis.url, '--token', TOKEN, '--data-dir', this.dataDir];
+    this.child = redtail(['serve', ...flags, ...this.args]);
+    await this.child.printed(/Redtail is at/);
+  }
+
+  fetch(path: string, init: RequestInit = {}): Promise<Response> {
+    return fetch(this.url + path, { ...init, headers: { authorization: `Bearer ${TOKEN}`, ...init.headers } });
+  }
+
+  async json<T>(path: string, init?: RequestInit): Promise<T> {
+    return (await this.fetch(path, init)).json() as Promise<T>;
+  }
+
+  /** Events and gaps, oldest first. */
+  async records(query: string = ''): Promise<FeedRecord[]> {
+    const page = await this.json<{ events: FeedRecord[] }>(`/api/events?limit=10000&q=${encodeURIComponent(query)}`);
+    return page.events.reverse();
+  }
+
+  async events(query?: string): Promise<LogEvent[]> {
+    return (await this.records(query)).filter((record): record is LogEvent => !('gap' in record));
+  }
+
+  async gaps(): Promise<GapRecord['gap'][]> {
+    return (await this.records()).flatMap((record) => ('gap' in record ? [record.gap] : []));
+  }
+
+  async messages(query?: string): Promise<string[]> {
+    return (await this.events(query)).map((event) => event.message);
+  }
+
+  command(name: string, ...args: string[]): Child {
+    return redtail([name, '--url', this.url, '--token', TOKEN, ...args]);
+  }
+
+  /** `redtail tail`, once it is following. */
+  async tail(...args: string[]): Promise<Child> {
+    const child = this.command('tail', ...args);
+    await child.printed(/Following/);
+    return child;
+  }
+}
+
+export interface ServerOptions {
+  redis?: TestRedis;
+  dataDir?: string;
+  args?: string[];
+}
+
+export async function startServer({ redis, dataDir, args = [] }: ServerOptions = {}): Promise<TestServer> {
+  const server = new TestServer(redis ?? (await startRedis()), await freePort(), dataDir ?? tempDir(), args);
+  await server.start();
+  return server;
+}
