@@ -1,0 +1,72 @@
+import { type ChildProcess, fork, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { ROOT } from '../../scripts/run.mjs';
+
+export const REDTAIL = join(ROOT, 'dist', 'redtail.js');
+
+/** The processes and folders of one trial. */
+export class Trial {
+  readonly #cleanups: (() => unknown)[] = [];
+
+  static async run<T>(work: (trial: Trial) => Promise<T>): Promise<T> {
+    const trial = new Trial();
+    try {
+      return await work(trial);
+    } finally {
+      for (const cleanup of trial.#cleanups.reverse()) await cleanup();
+    }
+  }
+
+  defer(cleanup: () => unknown): void {
+    this.#cleanups.push(cleanup);
+  }
+
+  folder(): string {
+    const folder = mkdtempSync(join(tmpdir(), 'redtail-bench-'));
+    this.defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 20 }));
+    return folder;
+  }
+
+  /** Runs a Node.js program in a process group of its own, which is ended with the trial. */
+  node(args: string[]): ChildProcess {
+    return this.#own(spawn(process.execPath, args, { detached: true }));
+  }
+
+  /** Starts one of `workers/`, and resolves once it says that it is ready. */
+  async worker(name: string, settings: unknown): Promise<ChildProcess> {
+    const path = join(ROOT, 'bench', 'dist', `${name}.js`);
+    const child = this.#own(fork(path, [JSON.stringify(settings)], { execArgv: [], detached: true }));
+    await answerOf(child);
+    return child;
+  }
+
+  #own(child: ChildProcess): ChildProcess {
+    const ended = once(child, 'exit');
+    this.defer(async () => {
+      if (child.exitCode === null && child.signalCode === null) process.kill(-(child.pid as number), 'SIGKILL');
+      await ended;
+    });
+    return child;
+  }
+}
+
+export function answerOf<T>(worker: ChildProcess): Promise<T> {
+  return new Promise((resolve, reject) => {
+    worker
+      .once('message', resolve)
+      .once('exit', (code) => code && reject(new Error(`A worker ended with code ${code}.`)));
+  });
+}
+
+export function ask<T>(worker: ChildProcess, question: object = {}): Promise<T> {
+  worker.send(question);
+  return answerOf(worker);
+}
+
+/** From Linux's /proc: `VmRSS` is the memory in use now, and `VmHWM` the most so far. */
+export function megabytesOf(pid: number | undefined, measure: 'VmRSS' | 'VmHWM'): number {
+  return Number(new RegExp(`${measure}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1000;
+}

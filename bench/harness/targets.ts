@@ -1,0 +1,82 @@
+// The live tails under test, each with its default settings.
+
+import type { ChildProcess } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ROOT } from '../../scripts/run.mjs';
+import { REDTAIL, type Trial } from './processes';
+
+export type TargetName = 'list' | 'stream' | 'frontail';
+
+export interface RedtailTarget {
+  name: 'list' | 'stream';
+  url: string;
+  token: string;
+  redis: string;
+  dataDir: string;
+  pid: number;
+}
+
+export type Target = RedtailTarget | { name: 'frontail'; url: string; file: string; namespace: string };
+
+export const LABELS: Record<TargetName, string> = {
+  list: 'Redtail, list',
+  stream: 'Redtail, stream',
+  frontail: 'frontail',
+};
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+async function untilServing(child: ChildProcess, url: string, init?: RequestInit): Promise<void> {
+  child.stdout?.resume();
+  let output = '';
+  child.stderr?.on('data', (text) => {
+    output += text;
+  });
+  while (!(await fetch(url, init).catch(() => undefined))?.ok) {
+    if (child.exitCode !== null) throw new Error(`${url} did not start: ${output}`);
+    await sleep(20);
+  }
+}
+
+export async function startRedtail(
+  trial: Trial,
+  name: 'list' | 'stream' = 'list',
+  args: string[] = [],
+  dataDir: string = trial.folder(),
+): Promise<RedtailTarget> {
+  const port = await freePort();
+  const [url, token] = [`http://127.0.0.1:${port}`, 'bench'];
+  const profiling = process.env.PROFILE ? ['--cpu-prof', `--cpu-prof-dir=${process.env.PROFILE}`] : [];
+  const flags = ['--port', `${port}`, '--token', token, '--data-dir', dataDir];
+  const child = trial.node([...profiling, REDTAIL, 'serve', ...flags, ...args]);
+  // A server that stops in order takes its Redis with it, so that neither runs on into the next trial.
+  trial.defer(() => child.kill() && once(child, 'exit'));
+  await untilServing(child, url, { headers: { authorization: `Bearer ${token}` } });
+  const redis = readFileSync(join(dataDir, 'redis-url'), 'utf8').trim();
+  return { name, url, token, redis, dataDir, pid: child.pid as number };
+}
+
+async function startFrontail(trial: Trial): Promise<Target> {
+  const file = join(trial.folder(), 'app.log');
+  writeFileSync(file, '');
+  const port = await freePort();
+  const program = join(ROOT, 'bench/node_modules/frontail/bin/frontail');
+  const url = `http://127.0.0.1:${port}`;
+  await untilServing(trial.node([program, '--disable-usage-stats', '-h', '127.0.0.1', '-p', `${port}`, file]), url);
+  return { name: 'frontail', url, file, namespace: createHash('md5').update(file).digest('hex') };
+}
+
+export function startTarget(trial: Trial, name: TargetName): Promise<Target> {
+  return name === 'frontail' ? startFrontail(trial) : startRedtail(trial, name);
+}
