@@ -36,8 +36,8 @@ function readMarks(viewer: number, bytes: Buffer): void {
   const tenths = (nowMs() * 10) % 1e9;
   for (let at = bytes.indexOf(TILDE); at >= 0; at = bytes.indexOf(TILDE, at + 1)) {
     let [number, due] = [0, 0];
-    while (bytes[++at] !== TILDE) number = number * 10 + (bytes[at] as number) - 48;
-    while (bytes[++at] !== TILDE) due = due * 10 + (bytes[at] as number) - 48;
+    while (++at < bytes.length && bytes[at] !== TILDE) number = number * 10 + (bytes[at] as number) - 48;
+    while (++at < bytes.length && bytes[at] !== TILDE) due = due * 10 + (bytes[at] as number) - 48;
     (counts[viewer] as number)++;
     (sums[viewer] as number) += number;
     if (number >= timedFrom && seen++ % sampleEvery === 0) lagsMs.push(((tenths - due + 1e9) % 1e9) / 10);
