@@ -34,6 +34,13 @@ export function levelOfWord(word: string): Severity | undefined {
   return BY_WORD.get(word) ?? BY_WORD.get(word.toLowerCase());
 }
 
+/** `word` itself, when it says more than the level that it maps to: `notice`, `EMERGENCY`. */
+export function distinctSeverity(word: unknown): string | undefined {
+  return typeof word === 'string' && /^(?:not|crit|alert|emerg|d?panic|config|success|http)/i.test(word)
+    ? word
+    : undefined;
+}
+
 export function levelOfHttpStatus(status: number): Severity {
   if (status >= 500) return 'error';
   return status >= 400 ? 'warn' : 'info';

@@ -4,6 +4,7 @@ import type { Draft, Fields, GapRecord } from '../event/event';
 import { isObject } from '../event/json';
 import type { Context } from './context';
 import { parseObject, readLine } from './line';
+import { addValue } from './logfmt';
 import { readStructured } from './structured';
 
 const TRUNCATED = /,"truncated":\{"originalBytes":(\d+)\}\}$/;
@@ -38,8 +39,7 @@ export function readPairs(pairs: string[], context: Context): Draft | GapRecord 
   for (let index = 0; index < pairs.length; index += 2) {
     const key = pairs[index] as string;
     const text = pairs[index + 1] as string;
-    const member = key === 'message' ? text : (parseObject(text) ?? text);
-    record[key] = key in record ? [record[key], member].flat() : member;
+    addValue(record, key, key === 'message' ? text : (parseObject(text) ?? text));
   }
   return readStructured(record, context);
 }

@@ -2,7 +2,7 @@
 
 import type { Draft, Fields } from '../event/event';
 import { ExactNumber, isObject } from '../event/json';
-import { type Level, levelOfHttpStatus, levelOfWord } from '../event/level';
+import { distinctSeverity, type Level, levelOfHttpStatus, levelOfWord } from '../event/level';
 import { isSecretName } from '../event/secrets';
 import type { Context } from './context';
 import { timeOfValue } from './time';
@@ -12,7 +12,7 @@ type Role = (typeof ROLES)[number];
 
 /** For each role, the names that can fill it, best first. Letter case and underscores do not count. */
 const NAMES: Record<Role, string> = {
-  level: 'levelname level log.level severitytext severity loglevel lvl @l @level errorseverity priority s l',
+  level: 'levelname level log.level severitytext severity loglevel lvl @l @level errorseverity priority s l at',
   time: 'time @timestamp timestamp @t ts datetime asctime timeiso8601 timelocal timemillis realtimetimestamp date t',
   message: 'message msg @m @message renderedmessage shortmessage @mt messagetemplate event body text m',
   host: 'hostname host.name host.hostname host machinename',
@@ -75,7 +75,7 @@ function levelOfNumber(value: number): Level | undefined {
 
 function levelOfValue(key: string, value: unknown): Level | undefined {
   // A `priority` is any application's own word; the journal's is in capitals.
-  if (key === 'priority') return typeof value === 'string' ? levelOfWord(value) : undefined;
+  if (key === 'priority' || key === 'at') return typeof value === 'string' ? levelOfWord(value) : undefined;
   if (typeof value === 'number') return key.length > 1 ? levelOfNumber(value) : undefined;
   if (typeof value !== 'string') return undefined;
   if (value === 'unknown') return value;
@@ -138,7 +138,9 @@ export function readStructured(record: Fields, context: Context): Draft {
     message = renderTemplate(message, isObject(record.Properties) ? record.Properties : record);
   }
   const level = (found.level?.value as Level | undefined) ?? impliedLevel(record);
+  const severity = found.level && distinctSeverity(record[found.level.key]);
   for (const role of ROLES) if (found[role]?.key) record[found[role].key] = undefined;
+  if (severity) record.severity ??= severity;
 
   let fields = record;
   if (isObject(record.fields)) {

@@ -32,6 +32,7 @@ const SHAPES: RegExp[] = [
   `${YEAR}[-/ ]${MONTH}[-/ ] ?(?<day>\\d\\d?) +${CLOCK}${ZONE}`,
   `${YEAR_LAST}(?:[:T]| - |,? +)${CLOCK}${ZONE}`,
   `(?<year>\\d\\d)[-/](?<month>\\d\\d)[-/](?<day>\\d\\d) +${CLOCK}${ZONE}`,
+  `(?<first>\\d\\d?)(?<separator>[/.])(?<next>\\d\\d?)[/.](?<year>\\d\\d),? +${CLOCK}${ZONE}`,
   `${YEAR}(?<month>\\d\\d)(?<day>\\d\\d)[T _-]${CLOCK}${ZONE}`,
   `(?<year>(?:20)?\\d\\d)(?<month>\\d\\d)(?<day>\\d\\d)(?:[T:_-]| +)${PACKED_CLOCK}${ZONE}`,
   `(?<month>\\d\\d)[-/.]?(?<day>\\d\\d) +${CLOCK}`,
@@ -79,8 +80,9 @@ function dateWithoutYear(month: number, day: number, nowMs: number): number | un
 
 /** `01/02/2027`. Null when nothing tells which number is the day. */
 function dateOfEitherOrder(parts: Parts, context: Context): number | null | undefined {
-  const dayFirst = dateMs(Number(parts.year), Number(parts.next), Number(parts.first));
-  const monthFirst = dateMs(Number(parts.year), Number(parts.first), Number(parts.next));
+  const year = Number(parts.year?.padStart(4, '20'));
+  const dayFirst = dateMs(year, Number(parts.next), Number(parts.first));
+  const monthFirst = dateMs(year, Number(parts.first), Number(parts.next));
   if (dayFirst === monthFirst) return dayFirst;
   if (dayFirst === undefined || monthFirst === undefined) context.dayFirst = monthFirst === undefined;
   if (context.dayFirst !== undefined) return context.dayFirst ? dayFirst : monthFirst;
