@@ -25,3 +25,4 @@ process.on('disconnect', () => process.exit());
 const payments = await serve(createPayments('pay-01', isIncident));
 const shops = await Promise.all(['web-01', 'web-02'].map((host) => serve(createShop(host, payments))));
 generateTraffic(shops, isIncident);
+process.send?.('ready');
