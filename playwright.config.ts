@@ -1,5 +1,5 @@
 import { defineConfig } from '@playwright/test';
-import { LAUNCH_OPTIONS } from './scripts/chromium.mjs';
+import { LAUNCH_OPTIONS } from './scripts/programs.mjs';
 
 export default defineConfig({
   testDir: 'tests/browser',

@@ -2,8 +2,10 @@
 
 import { type Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { printable } from '../lib/event/ansi';
+import { DEFAULT_MAX_EVENT_BYTES } from '../lib/event/line';
+import { zoneNamed } from '../lib/formats/zone';
 import { defaultDataDir } from '../lib/redis/data-dir';
-import { DEFAULT_KEY } from '../lib/redis/keys';
+import { DEFAULT_KEY, DEFAULT_LIST_LENGTH } from '../lib/redis/keys';
 
 const SIZE_UNITS: Record<string, number> = { '': 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30, t: 2 ** 40 };
 
@@ -38,6 +40,25 @@ export function byteSize(minBytes: number): (text: string) => number {
 
 export function keyFlag(): Option {
   return flag('--key <name>', "the log's Redis list").default(DEFAULT_KEY);
+}
+
+export function listLengthFlag(): Option {
+  return flag('--list-length <number>', 'entries kept in the list')
+    .argParser(wholeNumber(1))
+    .default(DEFAULT_LIST_LENGTH);
+}
+
+export function maxEventBytesFlag(): Option {
+  return flag('--max-event-bytes <size>', 'larger events are cut')
+    .argParser(byteSize(1024))
+    .default(DEFAULT_MAX_EVENT_BYTES, '256k');
+}
+
+export function timezoneFlag(): Option {
+  return flag('--timezone <zone>', "for times that name no zone (default: this machine's)").argParser((name) => {
+    if (zoneNamed(name)) return name;
+    throw new InvalidArgumentError('Give a zone such as Europe/Berlin, UTC or +09:00.');
+  });
 }
 
 export function dataDirFlag(): Option {

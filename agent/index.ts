@@ -1,3 +1,4 @@
+import { keepLastWords } from './last-words';
 import { createLogger, type Logger } from './logger';
 import { type AgentOptions, resolveOptions } from './options';
 import { Sender } from './sender';
@@ -17,5 +18,8 @@ export type { Stats } from './sender';
  */
 export function createAgent(options: AgentOptions = {}): Logger {
   const settings = resolveOptions(options, process.env);
-  return createLogger({ ...settings, sender: new Sender(settings) });
+  const sender = new Sender(settings);
+  const log = createLogger({ ...settings, sender });
+  keepLastWords(sender, log);
+  return log;
 }

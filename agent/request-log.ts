@@ -1,24 +1,12 @@
 // What every framework's adapter does for one request.
 
-import { randomUUID } from 'node:crypto';
 import type { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { levelOfHttpStatus } from '../lib/event/level';
 import type { Logger } from './logger';
-import { type Bindings, bind, requestScope } from './request-scope';
-
-const REQUEST_ID = /^[\w.:=+/@-]{1,128}$/;
-const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})[\da-f]{16}-[\da-f]{2}(?:-|$)/;
+import { type Bindings, requestScope, scopeOf } from './request-scope';
 
 const errors = new WeakMap<IncomingMessage, unknown>();
-
-/** The ids of a request: the caller's `X-Request-Id` or a new one, and any W3C trace id. */
-export function scopeOf(headers: Record<string, string | string[] | undefined>): Bindings {
-  const given = headers['x-request-id'];
-  const requestId = typeof given === 'string' && REQUEST_ID.test(given) ? given : randomUUID();
-  const traceId = typeof headers.traceparent === 'string' ? TRACEPARENT.exec(headers.traceparent)?.[1] : undefined;
-  return bind(traceId ? { requestId, traceId } : { requestId });
-}
 
 /** Makes `error` part of the event that is logged when the request ends. */
 export function attachError(request: IncomingMessage, error: unknown): void {

@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import { countOf } from '../lib/event/describe';
 import type { Source } from '../lib/event/event';
 import type { Connection } from '../lib/redis/connection';
 import { explainFailure } from '../lib/redis/failure';
 import type { Keys } from '../lib/redis/keys';
+import { type Argument, SCRIPTS } from '../lib/redis/scripts';
 import { Backlog, type Lines } from './backlog';
 import { Link } from './link';
+import { sendBlocking } from './send-blocking';
 
 const BATCH_BYTES = 1024 * 1024;
 const MAX_LINGER_MS = 10;
@@ -22,6 +25,14 @@ export interface SenderOptions {
   onProblem(message: string): void;
 }
 
+/** For a sender that goes on from an earlier run. See `lua/claim.lua`. */
+export interface Succession {
+  id: string;
+  firstNumber: number;
+  /** Another sender has claimed the id, and Redis ignores this one from now on. */
+  onSuperseded(): void;
+}
+
 export interface Stats {
   /** Events that Redis has confirmed. */
   sent: number;
@@ -34,6 +45,7 @@ export interface Stats {
 /** Once numbered, a batch never changes, so that Redis can recognise it when it is sent again. */
 interface Batch extends Lines {
   number: number;
+  note: string;
 }
 
 interface Waiter {
@@ -49,7 +61,9 @@ export class Sender {
   readonly #waiters = new Set<Waiter>();
   #unconfirmed: Batch[] = [];
   #unconfirmedBytes = 0;
-  #nextNumber = 1;
+  #nextNumber: number;
+  /** The newest batch that has been written to the current connection. */
+  #pushedNumber = 0;
   #written = 0;
   /** Events that Redis has, or has been told were dropped. */
   #covered = 0;
@@ -59,19 +73,20 @@ export class Sender {
   #nextSendAt = 0;
   #problem: string | undefined;
   #closed = false;
+  /** Called after each write, and on closing. */
+  hooks: { onWrite?(): void; onClose?(): void } = {};
 
-  constructor(private readonly options: SenderOptions) {
-    this.#mark = options.keys.sender(randomUUID());
+  constructor(
+    private readonly options: SenderOptions,
+    private readonly succession?: Succession,
+  ) {
+    this.#mark = options.keys.sender(succession?.id ?? randomUUID());
+    this.#nextNumber = succession?.firstNumber ?? 1;
     this.#backlog = new Backlog(options.source);
     this.#link = new Link(options.redis, {
       onOpen: () => this.#resend(),
       onFailure: (error) => this.#report(error),
     });
-  }
-
-  /** Why events are not being delivered, while that is so. */
-  get problem(): string | undefined {
-    return this.#problem;
   }
 
   write(kind: number, line: string): void {
@@ -85,6 +100,31 @@ export class Sender {
     // Shedding somewhat more than needed keeps it from running on every call.
     if (this.#backlog.bytes > room) this.#backlog.shed(room - room / 64);
     if (!this.#scheduled) this.#schedule();
+    this.hooks.onWrite?.();
+  }
+
+  /** Makes one batch of all that waits. Redis stores `note` in the same step as it accepts the batch. */
+  commit(note: () => string): void {
+    if (this.#backlog.isEmpty) return;
+    this.#freeze(Number.POSITIVE_INFINITY, note());
+    this.#send();
+  }
+
+  /** For a process that is about to end, and cannot wait for its event loop. Reports what it could not send. */
+  flushBlocking(timeoutMs: number): void {
+    if (this.#closed || this.#covered === this.#written) return;
+    while (!this.#backlog.isEmpty) this.#freeze(BATCH_BYTES);
+    const pushes = this.#unconfirmed.map((batch) => [
+      'EVAL',
+      SCRIPTS.redtailPush.lua,
+      4,
+      ...this.#pushArguments(batch),
+    ]);
+    const accepted = this.#unconfirmed[sendBlocking(this.options.redis, pushes, timeoutMs) - 1];
+    if (accepted) this.#confirm(accepted);
+    const left = this.#written - this.#covered;
+    if (left > 0)
+      this.options.onProblem(`The process is ending, and Redis has not accepted ${countOf(left, 'event')}.`);
   }
 
   stats(): Stats {
@@ -100,7 +140,7 @@ export class Sender {
   flush(patienceMs: number): Promise<boolean> {
     const written = this.#written;
     this.#send();
-    return this.#until(() => this.#covered >= written, patienceMs);
+    return this.#until(() => this.#covered >= written && this.#abandoned === 0, patienceMs);
   }
 
   /** For a source that can wait: resolves once there is room to write more without dropping any. */
@@ -112,6 +152,7 @@ export class Sender {
   close(): void {
     this.#closed = true;
     this.#link.close();
+    this.hooks.onClose?.();
     for (const waiter of this.#waiters) waiter.settle(false);
   }
 
@@ -154,27 +195,29 @@ export class Sender {
     const { connection } = this.#link;
     // Numbered batches cannot be shed, so they get only part of the buffer.
     const limit = this.options.maxBufferBytes / 4;
-    while (connection && !this.#backlog.isEmpty && this.#unconfirmedBytes < limit) {
+    if (!connection) return;
+    for (const batch of this.#unconfirmed) if (batch.number > this.#pushedNumber) this.#push(connection, batch);
+    while (!this.#backlog.isEmpty && this.#unconfirmedBytes < limit) {
       const batch = this.#freeze(Math.min(BATCH_BYTES, limit));
       this.#nextSendAt = performance.now() + Math.min(batch.lines / BUSY_EVENTS_PER_MS, MAX_LINGER_MS);
       this.#push(connection, batch);
     }
   }
 
-  #freeze(maxBytes: number): Batch {
-    const batch = { ...this.#backlog.take(maxBytes), number: this.#nextNumber++ };
+  #freeze(maxBytes: number, note: string = ''): Batch {
+    const batch = { ...this.#backlog.take(maxBytes), number: this.#nextNumber++, note };
     this.#unconfirmed.push(batch);
     this.#unconfirmedBytes += batch.bytes.length;
     return batch;
   }
 
   #resend(): void {
-    for (const batch of this.#unconfirmed) this.#push(this.#link.connection as Connection, batch);
+    this.#pushedNumber = 0;
     this.#send();
   }
 
   /** See `lua/push.lua`. */
-  #pushArguments(batch: Batch): (string | number | Buffer)[] {
+  #pushArguments(batch: Batch): Argument[] {
     const { keys, listLength } = this.options;
     const oldest = (this.#unconfirmed[0] as Batch).number;
     return [
@@ -187,15 +230,21 @@ export class Sender {
       listLength,
       batch.lines,
       batch.bytes,
-      '',
+      batch.note,
     ];
   }
 
   #push(connection: Connection, batch: Batch): void {
+    this.#pushedNumber = batch.number;
     this.#link.expectReply();
     connection.redtailPush(...this.#pushArguments(batch)).then(
-      () => {
-        if (connection === this.#link.connection) this.#confirm(batch);
+      (accepted) => {
+        if (connection !== this.#link.connection) return;
+        if (accepted >= this.#nextNumber) return this.succession?.onSuperseded();
+        this.#link.gotReply();
+        this.#confirm(batch);
+        if (this.#unconfirmed.length > 0) this.#link.expectReply();
+        if (!this.#scheduled) this.#send();
       },
       (error: unknown) => this.#link.fail(connection, error),
     );
@@ -209,9 +258,6 @@ export class Sender {
       this.#covered += batch.covers;
     }
     this.#problem = undefined;
-    this.#link.gotReply();
-    if (this.#unconfirmed.length > 0) this.#link.expectReply();
-    if (!this.#scheduled) this.#send();
     for (const waiter of this.#waiters) if (waiter.isDone()) waiter.settle(true);
   }
 

@@ -1,27 +1,39 @@
 import type { Command } from 'commander';
-import { dataDirFlag, flag, keyFlag, say } from './flags';
+import type { ShipFlags } from './files/ship';
+import { dataDirFlag, flag, keyFlag, listLengthFlag, maxEventBytesFlag, say, timezoneFlag, UsageError } from './flags';
 
-export interface ShipFlags {
-  redis?: string;
-  key: string;
-  dataDir: string;
-  service?: string;
-  transport: 'list' | 'stream';
+export function withReadingFlags(command: Command): Command {
+  return command
+    .addOption(flag('--service <name>', "the service of events that name none (default: the file's name)"))
+    .addOption(timezoneFlag())
+    .addOption(
+      flag('--date-order <order>', 'how to read 01/02/2027 (default: from the other dates)').choices(['dmy', 'mdy']),
+    )
+    .addOption(maxEventBytesFlag());
 }
 
-async function ship(flags: ShipFlags): Promise<void> {
-  const { shipInput } = await import('./files/ship');
-  await shipInput(flags, process.env, process.stdin, say);
+async function run(inputs: string[], flags: ShipFlags): Promise<void> {
+  if (inputs.length === 0 && process.stdin.isTTY) throw new UsageError('Name the files to follow, or pipe lines in.');
+  const { ship } = await import('./files/ship');
+  const stop = new AbortController();
+  // The second signal ends it the usual way.
+  for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.once(event, () => stop.abort());
+  const onReady = (): void => void process.send?.('ready');
+  await ship(inputs.length > 0 ? inputs : ['-'], flags, { env: process.env, signal: stop.signal, say, onReady });
+  process.exit(0);
 }
 
 export function defineShip(command: Command): Command {
-  return command
-    .description('send the lines of standard input to Redis')
-    .argument('[input]', '- for standard input')
+  return withReadingFlags(command)
+    .description('follow files or standard input into Redis')
+    .argument('[file...]', 'files, quoted globs, or - for standard input')
     .addOption(flag('--redis <url>', 'where to send (default: the private Redis of the server on this machine)'))
     .addOption(keyFlag())
-    .addOption(dataDirFlag())
-    .addOption(flag('--service <name>', 'the service of events that name none'))
     .addOption(flag('--transport <kind>', 'how events reach Redis').choices(['list', 'stream']).default('list'))
-    .action((_input: string, flags: ShipFlags) => ship(flags));
+    .addOption(flag('--from-start', 'also send what a file holds when it is first seen'))
+    .addOption(flag('--once', 'send all that has not been sent yet, then exit'))
+    .addOption(flag('--state-dir <folder>', 'where checkpoints are kept (default: in the data folder)'))
+    .addOption(dataDirFlag())
+    .addOption(listLengthFlag())
+    .action(run);
 }

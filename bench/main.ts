@@ -1,12 +1,12 @@
 // `npm run bench` runs every case and rewrites the tables in docs/performance.md.
 // `npm run bench -- feed agent` runs only those.
 
-import { readdirSync } from 'node:fs';
-import { build } from 'esbuild';
+import { agent } from './cases/agent';
 import { feed } from './cases/feed';
+import { shipper } from './cases/shipper';
 import { machine, markdown, publish, type Table } from './harness/report';
 
-const CASES: Record<string, () => Promise<Table>> = { feed };
+const CASES: Record<string, () => Promise<Table>> = { feed, agent, shipper };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = names.find((name) => !Object.hasOwn(CASES, name));
@@ -14,17 +14,6 @@ if (unknown) {
   console.error(`There is no case "${unknown}". The cases are ${Object.keys(CASES).join(', ')}.`);
   process.exit(2);
 }
-
-// Workers run as plain JavaScript against the built agent, as a user's program would.
-await build({
-  entryPoints: readdirSync('bench/workers').map((file) => `bench/workers/${file}`),
-  outdir: 'bench/dist',
-  bundle: true,
-  packages: 'external',
-  platform: 'node',
-  format: 'esm',
-  tsconfigRaw: {},
-});
 
 for (const name of names) {
   console.error(`${name}…`);

@@ -53,6 +53,14 @@ async function bundleAgent(): Promise<void> {
     format: 'cjs',
     external: ['ioredis'],
   });
+  await build({
+    ...COMMON,
+    entryPoints: { bin: 'agent/bin.ts' },
+    outdir: 'agent/dist',
+    outExtension: { '.js': '.mjs' },
+    format: 'esm',
+    packages: 'external',
+  });
   execFileSync('tsc', ['-p', 'agent/tsconfig.json'], { stdio: 'inherit' });
 
   for (const module of modules) {

@@ -1,6 +1,14 @@
+// The programs that the tests drive, apart from Redis, which the product fetches itself.
+
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { run } from './run.mjs';
+
+/** @type {Record<string, string[]>} Each program, and the Debian packages that give it. */
+const PROGRAMS = {
+  nginx: ['nginx-light'],
+  logrotate: ['logrotate'],
+};
 
 /**
  * @param {string} name
@@ -15,21 +23,29 @@ export function onPath(name) {
  * Undefined means Playwright's own download.
  * @returns {string | undefined}
  */
-export function findChromium() {
+function findChromium() {
   return process.env.CHROMIUM || ['chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean);
-}
-
-/** @returns {void} */
-export function ensureChromium() {
-  if (findChromium()) return;
-  console.error('Installing Chromium…');
-  if (process.getuid?.() !== 0 || !onPath('apt-get')) return run('playwright', ['install', 'chromium']);
-  const options = { env: { DEBIAN_FRONTEND: 'noninteractive' }, quiet: true };
-  run('apt-get', ['update'], options);
-  run('apt-get', ['install', '-y', '--no-install-recommends', 'chromium', 'fonts-dejavu-core'], options);
 }
 
 export const LAUNCH_OPTIONS = {
   executablePath: findChromium(),
   args: ['--disable-background-networking', '--disable-component-update', '--disable-gpu'],
 };
+
+/** @returns {void} */
+export function ensurePrograms() {
+  const packages = Object.entries(PROGRAMS).flatMap(([program, given]) => (onPath(program) ? [] : given));
+  if (process.getuid?.() !== 0 || !onPath('apt-get')) {
+    if (!findChromium()) run('playwright', ['install', 'chromium']);
+    if (packages.length === 0) return;
+    console.error(`The tests drive programs that are missing. On Debian: sudo apt-get install ${packages.join(' ')}`);
+    process.exit(1);
+  }
+  if (!findChromium()) packages.push('chromium', 'fonts-dejavu-core');
+  if (packages.length === 0) return;
+  console.error(`Installing ${packages.join(', ')}…`);
+  // RUNLEVEL=1 keeps the packages from starting their servers.
+  const options = { env: { DEBIAN_FRONTEND: 'noninteractive', RUNLEVEL: '1' }, quiet: true };
+  run('apt-get', ['update'], options);
+  run('apt-get', ['install', '-y', '--no-install-recommends', ...packages], options);
+}

@@ -1,10 +1,10 @@
-import { ensureChromium } from './chromium.mjs';
 import { build, install } from './prepare.mjs';
+import { ensurePrograms } from './programs.mjs';
 import { run } from './run.mjs';
 
 install();
 build();
-ensureChromium();
+ensurePrograms();
 run('npm', ['run', '--silent', 'lint']);
 run('npm', ['run', '--silent', 'types']);
 run('vitest', ['run']);

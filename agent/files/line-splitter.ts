@@ -1,16 +1,16 @@
+import type { InputLine } from '../../lib/formats/reader';
+
 const LF = 0x0a;
 const CR = 0x0d;
 const BYTE_ORDER_MARK = 0xfeff;
 /** Far above the limit for an event, so that a long JSON line can still be parsed before it is cut. */
 const MAX_LINE_BYTES = 8 * 1024 * 1024;
 
-export interface Line {
-  text: string;
+export interface Line extends InputLine {
   /** Where it starts in the input. */
   offset: number;
-  /** Its size in the input, which is more than `text` holds when `cut` is set. */
-  bytes: number;
-  cut: boolean;
+  /** Counts from 1, at the offset where reading began. */
+  number: number;
 }
 
 /** Finds lines in bytes that arrive in pieces, whichever of LF, CRLF and CR ends them. */
@@ -18,6 +18,7 @@ export class LineSplitter {
   #partial: Buffer[] = [];
   #partialBytes = 0;
   #afterCr = false;
+  #lines = 0;
 
   constructor(
     /** Where the line that is not complete yet starts. */
@@ -32,6 +33,9 @@ export class LineSplitter {
   /** `chunk` may be reused afterwards. */
   push(chunk: Buffer): void {
     let start = 0;
+    // A writer that does not append goes on at its old offset after a truncation, and leaves zeros before it.
+    if (!this.hasPartialLine) while (chunk[start] === 0) start++;
+    this.offset += start;
     let nextCr = chunk.indexOf(CR);
     let nextLf = chunk.indexOf(LF);
     while (nextLf >= 0 || nextCr >= 0) {
@@ -74,8 +78,8 @@ export class LineSplitter {
     this.onLine({
       text: text.charCodeAt(0) === BYTE_ORDER_MARK ? text.slice(1) : text,
       offset,
-      bytes,
-      cut: bytes > MAX_LINE_BYTES,
+      number: ++this.#lines,
+      originalBytes: bytes > MAX_LINE_BYTES ? bytes : undefined,
     });
   }
 }

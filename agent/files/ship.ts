@@ -1,35 +1,168 @@
-import { LEVELS } from '../../lib/event/level';
-import { DraftEncoder } from '../../lib/event/line';
-import { readLine } from '../../lib/formats/line';
-import { resolveOptions } from '../options';
-import { Sender } from '../sender';
-import type { ShipFlags } from '../ship-command';
-import { LineSplitter } from './line-splitter';
+// `redtail ship`: wires inputs, checkpoints and a sender together.
 
-export async function shipInput(
-  flags: ShipFlags,
-  env: NodeJS.ProcessEnv,
-  input: AsyncIterable<Buffer>,
-  say: (message: string) => void,
-): Promise<void> {
-  const settings = resolveOptions(
-    { ...flags, service: flags.service ?? 'stdin', onProblem: say },
-    { ...env, REDTAIL_DATA_DIR: flags.dataDir },
-  );
+import { randomUUID } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { countOf } from '../../lib/event/describe';
+import { GAP } from '../../lib/event/level';
+import { encodeGap } from '../../lib/event/line';
+import { addressOf } from '../../lib/redis/connection';
+import { resolveOptions, type Settings } from '../options';
+import { Sender } from '../sender';
+import { Checkpoints, digestOf } from './checkpoints';
+import { claim } from './claim';
+import type { Reading, ReadingFlags } from './event-source';
+import { followFiles } from './follow';
+import { isGlob, listFamilies } from './listing';
+import { readPipe } from './pipe';
+import { Progress } from './progress';
+import { Tracker } from './tracker';
+
+const STOP_PATIENCE_MS = 2000;
+
+export interface ShipFlags extends ReadingFlags {
+  redis?: string;
+  key: string;
+  transport: 'list' | 'stream';
+  listLength: number;
+  fromStart?: boolean;
+  once?: boolean;
+  stateDir?: string;
+  dataDir: string;
+}
+
+export interface Surroundings {
+  env: NodeJS.ProcessEnv;
+  /** Asks for an orderly end. */
+  signal: AbortSignal;
+  say(message: string): void;
+  /** From here on, no line that is written will be missed. */
+  onReady(): void;
+}
+
+interface Job extends Surroundings {
+  flags: ShipFlags;
+  settings: Settings;
+  reading: Omit<Reading, 'onEvent'>;
+}
+
+/** A shipper waits for Redis for as long as it takes, until it is asked to stop. */
+function giveUpOnStop(sender: Sender, signal: AbortSignal): void {
+  signal.addEventListener('abort', () => setTimeout(() => sender.close(), STOP_PATIENCE_MS));
+}
+
+async function shipPipe(path: string, { settings, reading, signal }: Job): Promise<number> {
+  await claim(settings, randomUUID(), signal);
   const sender = new Sender(settings);
-  const encoder = new DraftEncoder(settings.source);
-  const splitter = new LineSplitter(0, ({ text, bytes, cut }) => {
-    if (text.trim() === '') return;
-    const nowMs = Date.now();
-    const draft = readLine(text, { nowMs });
-    if (cut) draft.originalBytes = bytes;
-    sender.write(LEVELS.indexOf(draft.level), encoder.encode(draft, nowMs));
-  });
-  for await (const chunk of input) {
-    splitter.push(chunk);
-    await sender.room();
+  giveUpOnStop(sender, signal);
+  await readPipe(path, { ...reading, onEvent: (kind, line) => sender.write(kind, line) }, () => sender.room(), signal);
+  if (!(await sender.flush(Number.POSITIVE_INFINITY)))
+    throw new Error(`Stopped with ${countOf(sender.stats().dropped, 'event')} unsent.`);
+  return sender.stats().sent;
+}
+
+function checkFound(patterns: string[], { flags, say }: Job): void {
+  for (const pattern of patterns) {
+    if (listFamilies([pattern], []).some(({ live }) => live)) continue;
+    if (flags.once) throw new Error(`There is no file ${pattern}.`);
+    say(`There is no file ${pattern} yet. Waiting for it.`);
   }
-  splitter.end();
-  await sender.flush(Number.POSITIVE_INFINITY);
-  sender.close();
+}
+
+async function shipFiles(patterns: string[], job: Job): Promise<number> {
+  const { flags, settings, signal, say } = job;
+  checkFound(patterns, job);
+  const destination = digestOf(addressOf(settings.redis), new URL(settings.redis).pathname);
+  const checkpoints = new Checkpoints(
+    flags.stateDir ?? join(flags.dataDir, 'checkpoints', destination),
+    flags.key,
+    patterns,
+  );
+  const unreadable = new Set<string>();
+  const vanished: string[] = [];
+  let sender: Sender;
+  const tracker = new Tracker({
+    patterns,
+    checkpoints,
+    reading: { ...job.reading, onEvent: (kind, line) => sender.write(kind, line) },
+    fromStart: Boolean(flags.fromStart || flags.once),
+    onVanished: (path) => vanished.push(path),
+    onUnreadable: (path, error) => {
+      if (!unreadable.has(path)) say(`Cannot read ${path}: ${error.message}`);
+      unreadable.add(path);
+    },
+  });
+  if (checkpoints.isFirstRun) {
+    // Where the files end is settled before any wait for Redis.
+    await tracker.scan();
+    checkpoints.snapshot()();
+  }
+  const [firstNumber, note] = await claim(settings, checkpoints.sender, signal);
+  checkpoints.takeNote(note);
+  const superseded = new AbortController();
+  const onSuperseded = (): void => {
+    superseded.abort(new Error('Another shipper with the same files and checkpoints has taken over.'));
+    sender.close();
+  };
+  sender = new Sender(settings, { id: checkpoints.sender, firstNumber, onSuperseded });
+  giveUpOnStop(sender, signal);
+  await tracker.scan();
+  for (const path of vanished) {
+    const gap = { count: null, reason: `${path.slice(-120)} was replaced while the shipper was stopped` };
+    sender.write(GAP, encodeGap(gap, settings.source));
+  }
+  if (!flags.once) say(`Following ${countOf(tracker.paths.length, 'file')}.`);
+  job.onReady();
+
+  const progress = new Progress();
+  const onProgress = (readBytes: number, totalBytes: number): void =>
+    progress.show(
+      () =>
+        `${Math.floor((100 * readBytes) / Math.max(totalBytes, 1))}%, ${countOf(sender.stats().sent, 'event')} sent`,
+    );
+  await followFiles({
+    tracker,
+    checkpoints,
+    sender,
+    once: flags.once === true,
+    signal: AbortSignal.any([signal, superseded.signal]),
+    onProgress,
+  });
+  const accepted = await sender.flush(Number.POSITIVE_INFINITY);
+  progress.clear();
+  superseded.signal.throwIfAborted();
+  if (accepted) checkpoints.snapshot()();
+  if (flags.once && unreadable.size > 0) throw new Error(`${countOf(unreadable.size, 'file')} could not be read.`);
+  return sender.stats().sent;
+}
+
+function isPipe(input: string): boolean {
+  const stats = input === '-' ? undefined : statSync(input, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) throw new Error(`${input} is a folder. Name its files, as in '${join(input, '*.log')}'.`);
+  return input === '-' || stats?.isFile() === false;
+}
+
+export async function ship(inputs: string[], flags: ShipFlags, surroundings: Surroundings): Promise<void> {
+  const { env, say } = surroundings;
+  const resolved = resolveOptions({ ...flags, onProblem: say }, { ...env, REDTAIL_DATA_DIR: flags.dataDir });
+  // An input that can wait is never dropped from. Waiting for room is what bounds the buffer.
+  const settings = {
+    ...resolved,
+    source: { ...resolved.source, service: flags.service ?? '' },
+    maxBufferBytes: Number.MAX_SAFE_INTEGER,
+  };
+  const reading = { ...flags, host: settings.source.host, namesFile: inputs.length > 1 || inputs.some(isGlob), say };
+  const job = { ...surroundings, flags, settings, reading };
+  const patterns = inputs.filter((input) => !isPipe(input)).map((input) => resolve(input));
+  const counts = await Promise.all([
+    ...inputs.filter(isPipe).map((path) => shipPipe(path, job)),
+    patterns.length > 0 ? shipFiles(patterns, job) : 0,
+  ]);
+  if (flags.once)
+    say(
+      `Sent ${countOf(
+        counts.reduce((sum, count) => sum + count),
+        'new event',
+      )}.`,
+    );
 }

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ROOT } from '../../scripts/run.mjs';
+import { ROOT } from './root';
 
 export const REDTAIL = join(ROOT, 'dist', 'redtail.js');
 
@@ -64,6 +64,20 @@ export function answerOf<T>(worker: ChildProcess): Promise<T> {
 export function ask<T>(worker: ChildProcess, question: object = {}): Promise<T> {
   worker.send(question);
   return answerOf(worker);
+}
+
+/** Resolves to how long the program took and the most memory that it was seen to use. */
+export async function timeProgram(child: ChildProcess): Promise<{ seconds: number; megabytes: number }> {
+  const startedAt = performance.now();
+  let megabytes = 0;
+  const timer = setInterval(() => {
+    megabytes = (child.exitCode === null && megabytesOf(child.pid, 'VmHWM')) || megabytes;
+  }, 20);
+  child.stdout?.resume();
+  const [code] = await once(child, 'exit');
+  clearInterval(timer);
+  if (code !== 0) throw new Error(`${child.spawnargs.join(' ')} failed: ${child.stderr?.read()}`);
+  return { seconds: (performance.now() - startedAt) / 1000, megabytes };
 }
 
 /** From Linux's /proc: `VmRSS` is the memory in use now, and `VmHWM` the most so far. */

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
-import { ROOT } from '../../scripts/run.mjs';
+import { ROOT } from './root';
 
 /** The first row is the heading. */
 export type Table = string[][];

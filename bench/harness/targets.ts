@@ -7,8 +7,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ROOT } from '../../scripts/run.mjs';
+import { startPrivateRedis } from '../../lib/server/private-redis';
 import { REDTAIL, type Trial } from './processes';
+import { ROOT } from './root';
 
 export type TargetName = 'list' | 'stream' | 'frontail';
 
@@ -65,6 +66,13 @@ export async function startRedtail(
   await untilServing(child, url, { headers: { authorization: `Bearer ${token}` } });
   const redis = readFileSync(join(dataDir, 'redis-url'), 'utf8').trim();
   return { name, url, token, redis, dataDir, pid: child.pid as number };
+}
+
+/** A Redis with no admin app, for measuring what feeds it. */
+export async function startRedis(trial: Trial): Promise<string> {
+  const redis = await startPrivateRedis({ dataDir: trial.folder(), env: process.env, say: console.error });
+  trial.defer(() => redis.stop());
+  return redis.url;
 }
 
 async function startFrontail(trial: Trial): Promise<Target> {

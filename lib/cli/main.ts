@@ -5,6 +5,7 @@ import { Command } from 'commander';
 import { runProgram } from '../../agent/flags';
 import { defineShip } from '../../agent/ship-command';
 import { version } from '../../package.json';
+import { defineParse } from './parse';
 import { defineServe } from './serve';
 import { defineTail } from './tail';
 
@@ -14,4 +15,5 @@ const program = new Command('redtail')
 defineServe(program.command('serve'));
 defineShip(program.command('ship'));
 defineTail(program.command('tail'));
+defineParse(program.command('parse'));
 await runProgram(program);

@@ -1,18 +1,27 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Command, InvalidArgumentError } from 'commander';
-import { byteSize, dataDirFlag, flag, keyFlag, say, wholeNumber } from '../../agent/flags';
-import { DEFAULT_MAX_EVENT_BYTES } from '../event/line';
+import {
+  byteSize,
+  dataDirFlag,
+  flag,
+  keyFlag,
+  listLengthFlag,
+  maxEventBytesFlag,
+  say,
+  timezoneFlag,
+  UsageError,
+  wholeNumber,
+} from '../../agent/flags';
 import { DEFAULT_WINDOW_BYTES } from '../live/window';
-import { DEFAULT_LIST_LENGTH } from '../redis/keys';
 import { DEFAULT_STREAM_BYTES } from '../redis/stream-reader';
 import type { Config } from '../server/config';
-import { startDemo } from './demo';
+import { type Companion, startCompanion } from './companion';
 import { DEFAULT_PORT } from './remote';
 
 const MIB = 1024 * 1024;
 
-type ServeFlags = Omit<Config, 'packageDir' | 'dev' | 'env' | 'say'> & { demo?: boolean };
+type ServeFlags = Omit<Config, 'packageDir' | 'dev' | 'env' | 'say'> & { demo?: boolean; fromStart?: boolean };
 
 function httpUrl(text: string): URL {
   if (/^https?:\/\//.test(text) && URL.canParse(text)) return new URL(text.endsWith('/') ? text : `${text}/`);
@@ -24,7 +33,10 @@ function nonBlank(text: string): string {
   return text.trim();
 }
 
-async function serve(flags: ServeFlags): Promise<void> {
+async function serve(files: string[], flags: ServeFlags): Promise<void> {
+  if (files.includes('-')) throw new UsageError('Pipe standard input to `redtail ship -` instead.');
+  // Next.js reports through the console, and standard output is for results.
+  console.log = console.error;
   const dev = process.env.REDTAIL_DEV === '1';
   Object.assign(process.env, { NODE_ENV: dev ? 'development' : 'production', NEXT_TELEMETRY_DISABLED: '1' });
   const packageDir = fileURLToPath(new URL('..', import.meta.url));
@@ -37,15 +49,29 @@ async function serve(flags: ServeFlags): Promise<void> {
     env: process.env,
     say,
   });
-  const stopDemo = flags.demo ? startDemo(packageDir, server.redisUrl, flags.key) : undefined;
-
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-    process.once(signal, async () => {
-      await stopDemo?.();
-      await server.stop();
-      process.exit(0);
-    });
+  const env = {
+    REDTAIL_REDIS: server.redisUrl,
+    REDTAIL_KEY: flags.key,
+    REDTAIL_DATA_DIR: resolve(flags.dataDir),
+    REDTAIL_LIST_LENGTH: `${flags.listLength}`,
+    REDTAIL_MAX_EVENT_BYTES: `${flags.maxEventBytes}`,
+    REDTAIL_TIMEZONE: flags.timezone ?? '',
+  };
+  const companions: Companion[] = [];
+  if (flags.demo) companions.push(startCompanion(join(packageDir, 'dist', 'demo.js'), [], env));
+  if (files.length > 0) {
+    const args = ['ship', ...(flags.fromStart ? ['--from-start'] : []), '--', ...files];
+    companions.push(startCompanion(join(packageDir, 'dist', 'redtail.js'), args, env));
   }
+  const stop = async (exitCode: number): Promise<void> => {
+    await Promise.all(companions.map((companion) => companion.stop()));
+    await server.stop();
+    process.exit(exitCode);
+  };
+
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => stop(0));
+  for (const companion of companions) void companion.failed.then(() => stop(1));
+  await Promise.all(companions.map((companion) => companion.ready));
   const address = flags.publicUrl?.href ?? `${server.url}/`;
   // A token that the operator chose is theirs to hand out, and stays out of the server's output.
   say(flags.token ? `Redtail is at ${address}` : `Redtail is running. Sign in at ${address}?token=${server.token}`);
@@ -53,7 +79,10 @@ async function serve(flags: ServeFlags): Promise<void> {
 
 export function defineServe(command: Command): Command {
   return command
-    .description('run the admin app')
+    .description('run the admin app, and ship any files named')
+    .argument('[file...]', 'files or quoted globs to follow')
+    .addOption(flag('--from-start', 'also ship what the files hold already'))
+    .addOption(timezoneFlag())
     .addOption(flag('--port <number>', 'the port to listen on').argParser(wholeNumber(0, 65_535)).default(DEFAULT_PORT))
     .addOption(flag('--host <address>', 'the address to listen on').argParser(nonBlank).default('127.0.0.1'))
     .addOption(flag('--redis <url>', 'the Redis to use (default: run a private one)').argParser(nonBlank))
@@ -66,9 +95,7 @@ export function defineServe(command: Command): Command {
       flag('--public-url <url>', 'the address that people use, behind a proxy or by another name').argParser(httpUrl),
     )
     .addOption(flag('--demo', 'also run some small web servers that log'))
-    .addOption(
-      flag('--list-length <number>', 'entries kept in the list').argParser(wholeNumber(1)).default(DEFAULT_LIST_LENGTH),
-    )
+    .addOption(listLengthFlag())
     .addOption(
       flag('--stream-bytes <size>', 'size of the stream in Redis')
         .argParser(byteSize(MIB))
@@ -79,10 +106,6 @@ export function defineServe(command: Command): Command {
         .argParser(byteSize(MIB))
         .default(DEFAULT_WINDOW_BYTES, '128m'),
     )
-    .addOption(
-      flag('--max-event-bytes <size>', 'larger events are cut')
-        .argParser(byteSize(1024))
-        .default(DEFAULT_MAX_EVENT_BYTES, '256k'),
-    )
+    .addOption(maxEventBytesFlag())
     .action(serve);
 }

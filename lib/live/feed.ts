@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { DraftEncoder } from '../event/line';
+import { zoneNamed } from '../formats/zone';
 import { type Connection, createConnection } from '../redis/connection';
 import { linesOf } from '../redis/entry';
 import { explainFailure } from '../redis/failure';
@@ -18,6 +19,7 @@ export interface FeedOptions {
   streamBytes: number;
   windowBytes: number;
   maxEventBytes: number;
+  timezone?: string;
 }
 
 interface FeedEvents {
@@ -45,6 +47,7 @@ export class Feed extends EventEmitter<FeedEvents> {
     const { redis, commands, keys, listLength } = options;
     const window = new Window(options.windowBytes);
     const encoder = new DraftEncoder({ host: '', service: '' }, options.maxEventBytes);
+    const zone = options.timezone ? zoneNamed(options.timezone) : undefined;
     this.window = window;
     this.views = new Views(window);
     this.#tail = new ListTail({
@@ -57,7 +60,7 @@ export class Feed extends EventEmitter<FeedEvents> {
     this.#blocking = createConnection(redis);
     this.#reader = new StreamReader(this.#blocking, keys, options.streamBytes, {
       onStart: (place) => window.start(place),
-      onEntry: (entry) => window.append(entry.id, linesOf(entry, encoder)),
+      onEntry: (entry) => window.append(entry.id, linesOf(entry, { encoder, zone })),
       onGap: (gap, place) => window.appendGap(gap, place),
       onRound: (error) => this.#endRound(error),
     });

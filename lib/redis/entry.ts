@@ -3,6 +3,7 @@
 import { arrivalMs } from '../event/id';
 import { type DraftEncoder, encodeGap } from '../event/line';
 import { readEntry, readPairs } from '../formats/entry';
+import type { Zone } from '../formats/zone';
 import type { StreamEntry } from './scripts';
 
 const BATCH_FIELD = 'redtail:batch';
@@ -43,8 +44,14 @@ function unquote(line: string): string {
   }
 }
 
+/** How a node reads what plain producers wrote. */
+export interface PlainFormat {
+  encoder: DraftEncoder;
+  zone?: Zone;
+}
+
 /** The entry's events, one line each, with no line break after the last. */
-export function linesOf(entry: Entry, encoder: DraftEncoder): Buffer {
+export function linesOf(entry: Entry, { encoder, zone }: PlainFormat): Buffer {
   const lines = entry.fields[3] as Buffer;
   if (entry.batch && !entry.batch.raw) return lines;
   const nowMs = arrivalMs(entry.id);
@@ -52,8 +59,8 @@ export function linesOf(entry: Entry, encoder: DraftEncoder): Buffer {
     ? lines
         .toString()
         .split('\n')
-        .map((line) => readEntry(unquote(line), { nowMs }))
-    : [readPairs(entry.fields.map(String), { nowMs })];
+        .map((line) => readEntry(unquote(line), { nowMs, zone }))
+    : [readPairs(entry.fields.map(String), { nowMs, zone })];
   return Buffer.from(
     records
       .map((record) => ('gap' in record ? encodeGap(record.gap, record) : encoder.encode(record, nowMs)))

@@ -10,6 +10,15 @@ const EXPLANATIONS: [RegExp, (redis: string) => string][] = [
   [/near '#'/, (redis) => `${redis} is too old. Upgrade to Redis 7.0 or later, or Valkey.`],
 ];
 
+/** Whether a failure comes from how things are set up, so that waiting will not help. */
+export function isLasting(error: unknown): boolean {
+  const { name, message } = error as Error;
+  return (
+    name === 'ReplyError' &&
+    !/^(?:OOM|LOADING|BUSY|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MISCONF|ERR max number)/.test(message)
+  );
+}
+
 /** One line that names the cause of a Redis failure and the fix, and never the password. */
 export function explainFailure(error: unknown, url: string): string {
   const { message = String(error), name, code } = error as NodeJS.ErrnoException;

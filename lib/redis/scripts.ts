@@ -1,6 +1,8 @@
 import type { RedisOptions } from 'ioredis';
+import claim from './lua/claim.lua';
 import keys from './lua/keys.lua';
 import list from './lua/list.lua';
+import mark from './lua/mark.lua';
 import probe from './lua/probe.lua';
 import push from './lua/push.lua';
 import retention from './lua/retention.lua';
@@ -16,11 +18,12 @@ export type ProbeReply = [
   oldest?: StreamEntry[],
 ];
 
-type Argument = string | number | Buffer;
+export type Argument = string | number | Buffer;
 
 /** The scripts as ioredis exposes them. Each file in `lua/` states its keys, arguments and reply. */
 export interface ScriptCommands {
-  redtailPush(...keysAndArguments: Argument[]): Promise<0 | 1>;
+  redtailPush(...keysAndArguments: Argument[]): Promise<number>;
+  redtailClaim(...keysAndArguments: Argument[]): Promise<[firstNumber: number, note: string]>;
   redtailTail(...keysAndArguments: Argument[]): Promise<[copied: number, unread: number]>;
   redtailProbeBuffer(...keysAndArguments: Argument[]): Promise<ProbeReply>;
 }
@@ -35,7 +38,8 @@ function compose(shebang: string, ...parts: string[]): string {
 const WHEN_FULL_TOO = '#!lua flags=allow-oom';
 
 export const SCRIPTS = {
-  redtailPush: { numberOfKeys: 4, lua: compose('#!lua', list, push) },
+  redtailPush: { numberOfKeys: 4, lua: compose('#!lua', list, mark, push) },
+  redtailClaim: { numberOfKeys: 4, lua: compose(WHEN_FULL_TOO, mark, claim) },
   redtailTail: { numberOfKeys: 3, lua: compose(WHEN_FULL_TOO, list, tail) },
   redtailProbe: { numberOfKeys: 3, lua: compose(WHEN_FULL_TOO, probe) },
 } satisfies RedisOptions['scripts'];

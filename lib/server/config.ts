@@ -7,6 +7,8 @@ export interface Config {
   dataDir: string;
   token?: string;
   publicUrl?: URL;
+  /** For times in plain entries that name no zone. */
+  timezone?: string;
   listLength: number;
   streamBytes: number;
   windowBytes: number;

@@ -19,6 +19,8 @@ const POLL_MS = 20;
 /** Stops Redis when standard input closes, which it does however the server ends, SIGKILL included. */
 const GUARD = 'exec 3<&0; "$0" redis.conf & redis=$!; (read _ <&3; kill $redis) & guard=$!; wait $redis; kill $guard';
 
+type Settings = Pick<Config, 'dataDir' | 'env' | 'say'>;
+
 export interface PrivateRedis {
   url: string;
   stop(): Promise<void>;
@@ -51,7 +53,7 @@ async function stateOf(url: string): Promise<'ready' | 'loading' | 'absent'> {
 }
 
 /** The address stays the same from start to start, since agents have been given it. */
-async function chooseUrl({ dataDir, say }: Config): Promise<URL> {
+async function chooseUrl({ dataDir, say }: Settings): Promise<URL> {
   const saved = readSaved(privateRedisUrlFile(dataDir));
   const url = new URL(saved ?? `redis://default:${newSecret()}@127.0.0.1`);
   if (saved) {
@@ -101,7 +103,7 @@ function hasEnded(child: ChildProcess): boolean {
   return child.exitCode !== null || child.signalCode !== null;
 }
 
-export async function startPrivateRedis(config: Config): Promise<PrivateRedis> {
+export async function startPrivateRedis(config: Settings): Promise<PrivateRedis> {
   const program = await findRedisProgram(config.env, config.say);
   const url = await chooseUrl(config);
   const folder = join(config.dataDir, 'redis');

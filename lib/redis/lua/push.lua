@@ -3,12 +3,10 @@
 -- KEYS: list, stream, state, the sender's mark
 -- ARGV: batch number, the sender's oldest unconfirmed batch number, list length (0 sends to the stream
 --       alone), line count, lines, a note to keep with the mark
--- Replies 1 when it stored the batch, and 0 when it had it already.
+-- Replies with the number of the last batch accepted from this sender.
 
-local SENDER = KEYS[4]
 local number, oldest, maxLength, size = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local lines, note = ARGV[5], ARGV[6]
-local MARK_SECONDS = 7 * 24 * 3600
 
 local function pushNewest()
   local entries, count, start = {}, 0, 1
@@ -43,10 +41,10 @@ end
 
 checkKeys()
 if maxLength > 0 then expect(LIST, 'list') end
-local accepted = tonumber(string.match(redis.call('GET', SENDER) or '0', '^%d+'))
-if number <= accepted then return 0 end
+local accepted = readMark()
+if number <= accepted then return accepted end
 if number > math.max(accepted + 1, oldest) then return redis.error_reply('REDTAIL An earlier batch is missing.') end
 
 if maxLength > 0 then pushToList() else appendBatch(lines, size, 'events') end
-redis.call('SET', SENDER, ARGV[1] .. ' ' .. note, 'EX', MARK_SECONDS)
-return 1
+writeMark(number, note)
+return number

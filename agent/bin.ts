@@ -1,0 +1,8 @@
+#!/usr/bin/env node
+
+import { Command } from 'commander';
+import { runProgram } from './flags';
+import { version } from './package.json';
+import { defineShip } from './ship-command';
+
+await runProgram(defineShip(new Command('redtail-agent').version(version)));

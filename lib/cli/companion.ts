@@ -1,0 +1,25 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+
+/** A program that `serve` runs beside itself, so that its work never delays the feed. */
+export interface Companion {
+  /** Resolves at its first message. */
+  ready: Promise<unknown>;
+  /** Resolves if it fails by itself. */
+  failed: Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** The program has to end when its channel to this process closes. */
+export function startCompanion(path: string, args: string[], env: Record<string, string>): Companion {
+  const child = fork(path, args, { env: { ...process.env, ...env }, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });
+  const ended = once(child, 'exit');
+  return {
+    ready: once(child, 'message'),
+    failed: new Promise((resolve) => child.once('exit', (code) => code && !child.killed && resolve())),
+    async stop() {
+      child.kill();
+      await ended;
+    },
+  };
+}
