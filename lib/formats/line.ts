@@ -11,14 +11,19 @@ import { parseLogfmt } from './logfmt';
 import { readStructured } from './structured';
 import { timeOfValue } from './time';
 
+const STRING_OR_NON_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/g;
 const RAILS_REQUEST = /^Started [A-Z]+ ".*" for \S+ at (.+)$/;
 
-export function parseObject(text: string): Fields | undefined {
+export function parseObject(text: string, isMended: boolean = false): Fields | undefined {
   if (!/^\s*\{\s*["}]/.test(text)) return undefined;
   try {
     return parseJson(text) as Fields;
   } catch {
-    return undefined;
+    // Python writes NaN and Infinity as they are, and a line out of an array has a comma after it.
+    const mended = text
+      .replace(/,\s*$/, '')
+      .replace(STRING_OR_NON_NUMBER, (token) => (token.startsWith('"') ? token : `"${token}"`));
+    return mended.length === text.length || isMended ? undefined : parseObject(mended, true);
   }
 }
 

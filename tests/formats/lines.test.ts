@@ -43,7 +43,7 @@ test.each([
   ['E20260304 05:06:07.089000 12 main.cc:3] hi', 'error', AT],
   ['WARN  [main] 2026-03-04 05:06:07,089 Main.java:3 - hi', 'warn', AT],
   ['04-Mar-2026 05:06:07.089 SEVERE [main] hi', 'error', AT],
-  ['[25/3/26 05:06:07:089 UTC] 0001 Server E   hi', 'error', '2026-03-25T05:06:07.089Z'],
+  ['[25/3/26 05:06:07:089 UTC] 0001 Server  E   hi', 'error', '2026-03-25T05:06:07.089Z'],
   ['12:M 04 Mar 2026 05:06:07.089 # hi', 'warn', AT],
   ['2026-03-04 06:06:07.089 CET [12] app@shop FATAL:  hi', 'fatal', AT],
   ['2026-03-04T05:06:07.089000Z 0 [Warning] [MY-010068] [Server] hi', 'warn', AT],
@@ -153,6 +153,13 @@ test('long integers and odd JSON survive', () => {
     '{"__proto__":{"admin":true}}',
     '{"id":"9007199254740993","n":"007"}',
   ]);
+});
+
+test("Python's NaN and a trailing comma do not stop a line from being JSON", () => {
+  expect(one('{"level":"warn","msg":"NaN","loss":NaN,"max":[-Infinity]},')).toMatchObject({
+    message: 'NaN',
+    fields: { loss: 'NaN', max: ['-Infinity'] },
+  });
 });
 
 test('a very long line is cut and marked, and its neighbours are whole', () => {
