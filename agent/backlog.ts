@@ -1,6 +1,7 @@
 import type { Source } from '../lib/event/event';
 import { GAP, type KindSet, kindSet } from '../lib/event/level';
-import { encodeGap, kindAt, NEWLINE } from '../lib/event/line';
+import { encodeGap } from '../lib/event/line';
+import { kindAt, NEWLINE } from '../lib/event/line-bytes';
 
 const CHUNK_CHARS = 32 * 1024;
 /** What a chunk costs beyond its bytes. */

@@ -6,6 +6,7 @@ import { explainFailure } from '../lib/redis/failure';
 import type { Keys } from '../lib/redis/keys';
 import { type Argument, SCRIPTS } from '../lib/redis/scripts';
 import { Backlog, type Lines } from './backlog';
+import { Heartbeat } from './heartbeat';
 import { Link } from './link';
 import { sendBlocking } from './send-blocking';
 
@@ -55,6 +56,7 @@ interface Waiter {
 
 /** Delivers encoded events to Redis once each and in order, within a fixed amount of memory. */
 export class Sender {
+  readonly heartbeat: Heartbeat;
   readonly #mark: string;
   readonly #backlog: Backlog;
   readonly #link: Link;
@@ -84,9 +86,13 @@ export class Sender {
     this.#nextNumber = succession?.firstNumber ?? 1;
     this.#backlog = new Backlog(options.source);
     this.#link = new Link(options.redis, {
-      onOpen: () => this.#resend(),
+      onOpen: () => {
+        this.heartbeat.beat();
+        this.#resend();
+      },
       onFailure: (error) => this.#report(error),
     });
+    this.heartbeat = new Heartbeat(this.#link, options.keys, () => [options.source]);
   }
 
   write(kind: number, line: string): void {
@@ -151,6 +157,7 @@ export class Sender {
 
   close(): void {
     this.#closed = true;
+    this.heartbeat.stop();
     this.#link.close();
     this.hooks.onClose?.();
     for (const waiter of this.#waiters) waiter.settle(false);

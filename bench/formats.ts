@@ -16,12 +16,14 @@ interface Label {
   lines: number;
   level?: string | null;
   time?: string | null;
+  template?: string;
 }
 
 interface Parsed {
   line: number;
   level: string;
   time: string;
+  pattern: string;
 }
 
 const [folder, showMisses] = process.argv.slice(2);
@@ -39,7 +41,14 @@ function labelsOf(stem: string): Label[] {
   const rows = rowsOf(readFileSync(`${stem}.labels.tsv`, 'utf8'))
     .slice(1)
     .map((row) => row.split('\t'));
-  return rows.map(([line, level]) => ({ line: Number(line), lines: 1, level }));
+  return rows.map(([line, level, template]) => ({ line: Number(line), lines: 1, level, template }));
+}
+
+/** For each key, its lines written out. */
+function groupsOf(labels: Label[], keyOf: (label: Label) => unknown): Map<unknown, string> {
+  const groups = new Map<unknown, string>();
+  for (const label of labels) groups.set(keyOf(label), `${groups.get(keyOf(label)) ?? ''} ${label.line}`);
+  return groups;
 }
 
 function score(measure: string, isRight: boolean, where: string): void {
@@ -50,7 +59,7 @@ function score(measure: string, isRight: boolean, where: string): void {
 
 for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.log'))) {
   const stem = join(folder, file.slice(0, -'.log'.length));
-  const output = execFileSync(process.execPath, [REDTAIL, 'parse', '--timezone', 'UTC', `${stem}.log`], {
+  const output = execFileSync(process.execPath, [REDTAIL, 'parse', '--patterns', '--timezone', 'UTC', `${stem}.log`], {
     maxBuffer: 2 ** 30,
   });
   const events = new Map(
@@ -60,7 +69,9 @@ for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' }).fi
   );
   const labels = labelsOf(stem);
   const group = file.split('/').slice(0, -1).join('/') || '.';
-  for (const [index, { line, lines, level, time }] of labels.entries()) {
+  const byTemplate = groupsOf(labels, (label) => label.template);
+  const byPattern = groupsOf(labels, (label) => events.get(label.line)?.pattern);
+  for (const [index, { line, lines, level, time, template }] of labels.entries()) {
     const event = events.get(line);
     const where = `${file}:${line} ${level} ${time}, got ${event?.level} ${event?.time}`;
     const isSplit = Array.from({ length: lines - 1 }, (_, offset) => events.has(line + offset + 1)).includes(true);
@@ -69,6 +80,13 @@ for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' }).fi
     // A word that is no severity, such as PostgreSQL's STATEMENT, is not scored.
     const expected = level === 'LOG' ? 'info' : level && (levelOfWord(level) ?? levelOfLetter(level));
     if (expected) score(`Levels | ${group}`, event?.level === expected, where);
+    // As in the Loghub papers: right when its group holds exactly the lines of its labelled group.
+    if (template)
+      score(
+        `Patterns | ${group}`,
+        byTemplate.get(template) === byPattern.get(event?.pattern),
+        `${where} ${event?.pattern}`,
+      );
     const instant = time && Date.parse(/Z$|[+-]\d\d:\d\d$/.test(time) ? time : `${time}Z`);
     if (instant) score(`Times | ${group}`, Date.parse(event?.time ?? '') === instant, where);
   }

@@ -10,6 +10,7 @@ const PAGE_INPUTS = [
   'components',
   'lib/client',
   'lib/event',
+  'lib/patterns',
   'lib/protocol',
   'lib/query',
   'next.config.mjs',

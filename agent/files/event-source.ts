@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Draft } from '../../lib/event/event';
+import type { Draft, Source } from '../../lib/event/event';
 import { LEVELS } from '../../lib/event/level';
 import { DraftEncoder } from '../../lib/event/line';
 import type { Context } from '../../lib/formats/context';
@@ -25,6 +25,12 @@ export interface Reading extends ReadingFlags {
   onEvent(kind: number, encoded: string, first: Line): void;
 }
 
+/** For events that name no host or service of their own. */
+export function sourceOf(path: string, { host, service }: Pick<Reading, 'host' | 'service'>): Source {
+  const name = path === '-' ? 'stdin' : basename(path);
+  return { host, service: service ?? name.replace(/(?<=.)\.(?:log|txt|out|n?d?jsonl?)\b.*$/, '') };
+}
+
 /** The bytes of one input, turned into encoded events. */
 export class EventSource {
   readonly #context: Context;
@@ -33,16 +39,14 @@ export class EventSource {
 
   /** `path` is `-` for standard input. */
   constructor(path: string, offset: number, reading: Reading) {
-    const name = path === '-' ? 'stdin' : basename(path);
-    const service = reading.service ?? name.replace(/(?<=.)\.(?:log|txt|out|n?d?jsonl?)\b.*$/, '');
-    const encoder = new DraftEncoder({ host: reading.host, service }, reading.maxEventBytes);
+    const encoder = new DraftEncoder(sourceOf(path, reading), reading.maxEventBytes);
     this.#context = {
       nowMs: Date.now(),
       zone: reading.timezone ? zoneNamed(reading.timezone) : undefined,
       dayFirst: reading.dateOrder && reading.dateOrder === 'dmy',
       onAmbiguousTime: (text) => {
         this.#context.onAmbiguousTime = undefined;
-        reading.say(`${name}: "${text}" could be either of two dates, so it stays in the message. Give --date-order.`);
+        reading.say(`${path}: "${text}" could be either of two dates, so it stays in the message. Give --date-order.`);
       },
     };
     this.#reader = new EventReader(this.#context, (draft: Draft, first) => {

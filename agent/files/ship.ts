@@ -11,7 +11,7 @@ import { resolveOptions, type Settings } from '../options';
 import { Sender } from '../sender';
 import { Checkpoints, digestOf } from './checkpoints';
 import { claim } from './claim';
-import type { Reading, ReadingFlags } from './event-source';
+import { type Reading, type ReadingFlags, sourceOf } from './event-source';
 import { followFiles } from './follow';
 import { isGlob, listFamilies } from './listing';
 import { readPipe } from './pipe';
@@ -53,11 +53,12 @@ function giveUpOnStop(sender: Sender, signal: AbortSignal): void {
 
 async function shipPipe(path: string, { settings, reading, signal }: Job): Promise<number> {
   await claim(settings, randomUUID(), signal);
-  const sender = new Sender(settings);
+  const sender = new Sender({ ...settings, source: sourceOf(path, reading) });
   giveUpOnStop(sender, signal);
   await readPipe(path, { ...reading, onEvent: (kind, line) => sender.write(kind, line) }, () => sender.room(), signal);
   if (!(await sender.flush(Number.POSITIVE_INFINITY)))
     throw new Error(`Stopped with ${countOf(sender.stats().dropped, 'event')} unsent.`);
+  sender.close();
   return sender.stats().sent;
 }
 
@@ -105,6 +106,7 @@ async function shipFiles(patterns: string[], job: Job): Promise<number> {
     sender.close();
   };
   sender = new Sender(settings, { id: checkpoints.sender, firstNumber, onSuperseded });
+  sender.heartbeat.sources = () => (flags.once ? [] : tracker.paths.map((path) => sourceOf(path, job.reading)));
   giveUpOnStop(sender, signal);
   await tracker.scan();
   for (const path of vanished) {

@@ -1,5 +1,5 @@
 import type { FeedRecord } from '../event/event';
-import { idOfLine, parseRecord } from '../event/record';
+import { idOfLine, linesIn, parseRecord } from '../event/record';
 
 const decoder = new TextDecoder();
 let unnamed = 0;
@@ -23,9 +23,5 @@ export class Row {
 }
 
 export function decodeRows(bytes: ArrayBuffer): Row[] {
-  return decoder
-    .decode(bytes)
-    .split('\n')
-    .slice(0, -1)
-    .map((line) => new Row(line));
+  return linesIn(decoder.decode(bytes)).map((line) => new Row(line));
 }

@@ -19,6 +19,11 @@ export function compareIds(a: string, b: string): number {
   return 0;
 }
 
+/** The least id that sorts after `id`. */
+export function nextId(id: string): string {
+  return id.replace(/\d+$/, (index) => `${Number(index) + 1}`);
+}
+
 /** When Redis received the event or entry. */
 export function arrivalMs(id: string): number {
   return Number.parseInt(id, 10);

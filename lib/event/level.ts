@@ -16,6 +16,8 @@ export function kindSet(levels: readonly Level[]): KindSet {
   return levels.reduce((set, level) => set | (1 << LEVELS.indexOf(level)), 0);
 }
 
+export const ERRORS: KindSet = kindSet(['error', 'fatal']);
+
 const WORDS: Record<Severity, string> = {
   trace: 'trace trce trc verbose vrb silly finest finer',
   debug: 'debug dbug dbg debu fine debug1 debug2 debug3 debug4 debug5',

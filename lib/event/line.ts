@@ -5,17 +5,10 @@
 
 import { cutLine } from './cut';
 import type { Draft, Gap, Source } from './event';
-import { GAP, LEVELS, type Level } from './level';
+import type { Level } from './level';
 import { serializeFields, serializeText } from './serialize';
 
 export const DEFAULT_MAX_EVENT_BYTES = 256 * 1024;
-export const NEWLINE = 0x0a;
-
-const TIME_OFFSET = '{"time":"'.length;
-const LEVEL_OFFSET = '{"time":"2027-01-02T10:00:00.123Z","level":"'.length;
-const GAP_INITIAL = 'g'.charCodeAt(0);
-const KIND_BY_INITIAL = new Uint8Array(256).fill(LEVELS.indexOf('unknown'));
-for (const [kind, level] of LEVELS.entries()) KIND_BY_INITIAL[level.charCodeAt(0)] = kind;
 
 const LAST_TIME_MS = Date.UTC(10_000, 0) - 1;
 const MINUTE_MS = 60_000;
@@ -88,31 +81,4 @@ export class DraftEncoder {
 
 export function encodeGap(gap: Gap, source?: Partial<Source>): string {
   return JSON.stringify({ gap, host: source?.host, service: source?.service });
-}
-
-/** The kind (see `GAP`) of the line that starts at `start`. */
-export function kindAt(bytes: Uint8Array, start: number): number {
-  return bytes[start + 2] === GAP_INITIAL ? GAP : (KIND_BY_INITIAL[bytes[start + LEVEL_OFFSET] ?? 0] as number);
-}
-
-let readDate = -1;
-let readDateMs = 0;
-
-function twoDigits(bytes: Uint8Array, at: number): number {
-  return ((bytes[at] as number) - 48) * 10 + (bytes[at + 1] as number) - 48;
-}
-
-/** The time of the event whose line starts at `start`. */
-export function timeAt(bytes: Uint8Array, start: number): number {
-  const at = start + TIME_OFFSET;
-  const year = twoDigits(bytes, at) * 100 + twoDigits(bytes, at + 2);
-  const month = twoDigits(bytes, at + 5);
-  const day = twoDigits(bytes, at + 8);
-  const date = year * 10_000 + month * 100 + day;
-  if (date !== readDate) {
-    readDate = date;
-    readDateMs = Date.UTC(year, month - 1, day);
-  }
-  const seconds = twoDigits(bytes, at + 11) * 3600 + twoDigits(bytes, at + 14) * 60 + twoDigits(bytes, at + 17);
-  return readDateMs + seconds * 1000 + twoDigits(bytes, at + 20) * 10 + (bytes[at + 22] as number) - 48;
 }

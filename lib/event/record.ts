@@ -11,6 +11,11 @@ export function parseRecord(line: string): FeedRecord {
   }
 }
 
+/** `text` is whole lines, each ending in a line break. */
+export function linesIn(text: string): string[] {
+  return text.split('\n').slice(0, -1);
+}
+
 export const ID_OPENING = '{"id":"';
 
 export function idOfLine(line: string): string | undefined {

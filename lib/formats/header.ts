@@ -21,7 +21,7 @@ const REDIS_MARKS: Record<string, Level> = { '.': 'debug', '-': 'trace', '*': 'i
 const PHP_ERROR = /^PHP (?:(Fatal error|Parse error)|(Warning)|Notice|Deprecated): /;
 /** What loggers put between the level and the message: groups, numbers, and a name with its separator. */
 const TRAILING_ORIGIN =
-  /(?:(?:\[(?:[^[\]]|\[[^[\]]*\]){0,160}\]|\((?:[\w-]+ ){1,3}[\w -]*\d\)|\d+ ---|\d+#\d+:(?: \*\d+)?|\d+ [\w.-]+:\d+\]|[A-Z]+ +(?=\[)) *)*(?:[\w$-]+(?:[.:][\w$<>-]+)+ *(?:[:-] |\|) *|[\w$]+ +[:-] +(?<= : +| - +(?=[A-Z])))?/y;
+  /(?:(?:\[(?:[^[\]]|\[[^[\]]*\]){0,400}\]|\((?:[\w-]+ ){1,3}[\w -]*\d\)|\d+ ---|\d+#\d+:(?: \*\d+)?|\d+ [\w.-]+:\d+\]|[A-Z]+ +(?=\[)) *)*(?:[\w$-]+(?:[.:][\w$<>-]+)+ *(?:[:-] |\|) *|[\w$]+ +[:-] +(?<= : +| - +(?=[A-Z])))?/y;
 const SEPARATORS = /(?:[\])>]|[\s|,:!]|-+(?=\s))*/y;
 
 type Span = [start: number, end: number];

@@ -1,5 +1,6 @@
 import type { LogEvent } from '../event/event';
 import { parseRecord } from '../event/record';
+import { shapeAt } from '../patterns/shape-cache';
 import type { Subject } from '../query/match';
 import type { Segment } from './segment';
 
@@ -22,6 +23,10 @@ class Row implements Subject {
     return this.#line;
   }
 
+  get shape(): string {
+    return shapeAt(this.segment.bytes, this.segment.lineStart(this.index)).text;
+  }
+
   get event(): LogEvent {
     this.#event ??= parseRecord(this.line) as LogEvent;
     return this.#event;
@@ -30,7 +35,17 @@ class Row implements Subject {
 
 /** Lets every query that reads the newest rows share one decoding and one parse of each. */
 export class DecodedRows {
+  #text: { segment: Segment; start: number; end: number; text: string } | undefined;
   #cache: { segment: Segment; rows: Row[] }[] = [];
+
+  /** The bytes of the rows `start…end`, a character for each, for a sieve to search. */
+  text(segment: Segment, start: number, end: number): string {
+    const last = this.#text;
+    if (last?.segment === segment && last.start === start && last.end === end) return last.text;
+    const text = segment.bytes.toString('latin1', segment.offsets[start], segment.offsets[end]);
+    this.#text = { segment, start, end, text };
+    return text;
+  }
 
   /** `shared` is false where no other query is likely to come by soon. */
   row(segment: Segment, index: number, shared: boolean): Subject {

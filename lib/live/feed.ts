@@ -7,6 +7,8 @@ import { explainFailure } from '../redis/failure';
 import type { Keys } from '../redis/keys';
 import { ListTail } from '../redis/list-tail';
 import { StreamReader } from '../redis/stream-reader';
+import { FieldColumns } from './field-values';
+import { Labeller } from './labeller';
 import { Views } from './views';
 import { Window } from './window';
 
@@ -34,6 +36,8 @@ interface FeedEvents {
 export class Feed extends EventEmitter<FeedEvents> {
   readonly window: Window;
   readonly views: Views;
+  readonly labeller: Labeller;
+  readonly fields = new FieldColumns();
   readonly #tail: ListTail;
   readonly #reader: StreamReader;
   readonly #blocking: Connection;
@@ -50,6 +54,8 @@ export class Feed extends EventEmitter<FeedEvents> {
     const zone = options.timezone ? zoneNamed(options.timezone) : undefined;
     this.window = window;
     this.views = new Views(window);
+    this.labeller = new Labeller(window);
+    this.on('rows', () => this.labeller.notify());
     this.#tail = new ListTail({
       commands,
       notices: createConnection(redis),

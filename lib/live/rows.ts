@@ -1,6 +1,6 @@
 // Picks matching rows out of the window. Backfill, live frames and pages all come through here.
 
-import type { KindSet } from '../event/level';
+import { ERRORS, type KindSet } from '../event/level';
 import type { Cursor } from './cursor';
 import type { Pace } from './pace';
 import type { Segment } from './segment';
@@ -9,6 +9,18 @@ import type { Selection } from './selection';
 export interface View {
   selection: Selection;
   kinds: KindSet;
+  sinceMs: number;
+  untilMs: number;
+}
+
+export function isInRange({ sinceMs, untilMs }: View, segment: Segment, index: number): boolean {
+  const timeMs = segment.times[index] as number;
+  return timeMs >= sinceMs && timeMs < untilMs;
+}
+
+/** `bits` are those of the view's selection in `segment`. */
+export function shows(view: View, bits: Uint8Array, segment: Segment, index: number): boolean {
+  return ((bits[index] as number) & view.kinds) !== 0 && isInRange(view, segment, index);
 }
 
 export interface Limit {
@@ -83,7 +95,7 @@ export async function pickForward(
   limit: Limit,
   pace: Pace,
 ): Promise<Forward> {
-  const { selection, kinds } = view;
+  const { selection } = view;
   const result: Forward = { rows: new PickedRows(limit), nextRow: fromRow, cursor: undefined, full: false };
   while (result.nextRow < toRow && !result.full) {
     const segment = selection.window.segmentAt(result.nextRow);
@@ -91,7 +103,7 @@ export async function pickForward(
     const end = Math.min(segment.endRow, toRow) - segment.firstRow;
     const { bits } = await selection.hits(segment, pace);
     let index = result.nextRow - segment.firstRow;
-    while (index < end && (!((bits[index] as number) & kinds) || result.rows.add(segment, index, false))) index++;
+    while (index < end && (!shows(view, bits, segment, index) || result.rows.add(segment, index, false))) index++;
     result.full = index < end;
     result.nextRow = segment.firstRow + index;
     if (index > 0) result.cursor = { ...segment.placeAfter(index - 1), id: segment.id(index - 1) };
@@ -101,8 +113,16 @@ export async function pickForward(
 
 export interface Backward {
   rows: PickedRows;
-  /** Older matches that did not fit: all of them with `countAll`, else at most one. */
+  /** Older matches that did not fit: all of them with `countAll`, else 1 if there are or may be any. */
   left: number;
+  /** Errors among the matches that were picked or counted. */
+  errors: number;
+}
+
+export interface BackwardOptions {
+  countAll?: boolean;
+  /** Past this moment, settle for the rows that have been found, if there are any. */
+  impatientAt?: number;
 }
 
 /** The newest matches in `fromRow…toRow`. */
@@ -112,21 +132,22 @@ export async function pickBackward(
   toRow: number,
   limit: Limit,
   pace: Pace,
-  countAll: boolean = false,
+  { countAll = false, impatientAt = Number.POSITIVE_INFINITY }: BackwardOptions = {},
 ): Promise<Backward> {
-  const { selection, kinds } = view;
-  const rows = new PickedRows(limit);
-  let left = 0;
-  const segments = selection.window.segments.filter((segment) => segment.endRow > fromRow && segment.firstRow < toRow);
-  for (const segment of segments.reverse()) {
+  const { selection } = view;
+  const result: Backward = { rows: new PickedRows(limit), left: 0, errors: 0 };
+  for (const segment of selection.window.segmentsIn(fromRow, toRow).reverse()) {
+    if (result.rows.count > 0 && performance.now() > impatientAt) return { ...result, left: 1 };
     const start = Math.max(fromRow - segment.firstRow, 0);
     const end = Math.min(segment.endRow, toRow) - segment.firstRow;
     const { bits } = await selection.hits(segment, pace);
     for (let index = end - 1; index >= start; index--) {
-      if (!((bits[index] as number) & kinds) || (left === 0 && rows.add(segment, index, true))) continue;
-      left++;
-      if (!countAll) return { rows, left };
+      if (!shows(view, bits, segment, index)) continue;
+      if ((bits[index] as number) & ERRORS) result.errors++;
+      if (result.left === 0 && result.rows.add(segment, index, true)) continue;
+      result.left++;
+      if (!countAll) return result;
     }
   }
-  return { rows, left };
+  return result;
 }

@@ -1,13 +1,13 @@
 import type { Gap, GapRecord } from '../event/event';
 import { GAP } from '../event/level';
-import { kindAt, NEWLINE, timeAt } from '../event/line';
+import { kindAt, NEWLINE, QUOTE, stringEnd, timeAt } from '../event/line-bytes';
 import { ID_OPENING, parseRecord } from '../event/record';
 import type { Place } from '../redis/stream-reader';
 
 export const SEGMENT_BYTES = 512 * 1024;
 export const SEGMENT_ROWS = 4096;
-const QUOTE = 0x22;
 const COMMA = 0x2c;
+const ZERO = 0x30;
 
 /**
  * A run of consecutive rows, as the very bytes that viewers are sent, with a small index. Rows are
@@ -92,6 +92,19 @@ export class Segment {
   id(index: number): string {
     const start = (this.offsets[index] as number) + ID_OPENING.length;
     return this.bytes.toString('latin1', start, this.bytes.indexOf(QUOTE, start));
+  }
+
+  /** The offset to give the functions of `line-bytes.ts`: the comma after the id stands for the opening brace. */
+  lineStart(index: number): number {
+    return stringEnd(this.bytes, (this.offsets[index] as number) + ID_OPENING.length) + 1;
+  }
+
+  /** When Redis received the row, which is the first part of its id. */
+  arrivalMs(index: number): number {
+    let ms = 0;
+    for (let at = (this.offsets[index] as number) + ID_OPENING.length; (this.bytes[at] as number) >= ZERO; at++)
+      ms = ms * 10 + (this.bytes[at] as number) - ZERO;
+    return ms;
   }
 
   placeAfter(index: number): Place {

@@ -1,8 +1,7 @@
-import { arrivalMs } from '../event/id';
 import { GAP, LEVELS } from '../event/level';
 import type { Counts } from '../protocol/socket';
+import { sieveFor } from '../query/literals';
 import { compileQuery, type Matcher } from '../query/match';
-import type { TimeRange } from '../query/range';
 import { clausesOf, type Query } from '../query/tree';
 import type { DecodedRows } from './decoded';
 import type { Pace } from './pace';
@@ -10,42 +9,48 @@ import { SEGMENT_ROWS, type Segment } from './segment';
 import type { Window } from './window';
 
 const ROWS_PER_CLOCK_CHECK = 32;
+/** In `Hits.bits`, between `scanned` and `sifted`: a row that the query has yet to be run on. */
+const CANDIDATE = 1;
+const COLOUR_CODE = /\\u001b/g;
 
 /** Which of one segment's rows match. */
 export interface Hits {
   /** For each row, the bit of its kind (see `KindSet`) if it matches, else 0. */
   bits: Uint8Array;
   scanned: number;
+  sifted: number;
   byKind: Uint32Array;
 }
 
 /**
- * The rows that match one query and time range, worked out once for all who ask. Severity is left to
- * the asker, so that toggling it costs no matching and the toggles can count what they hide.
+ * The rows that match one query, worked out once for all who ask. Severity and time are left to the
+ * asker, so that changing them costs no matching and the toggles can count what they hide.
  */
 export class Selection {
   readonly #hits = new WeakMap<Segment, Hits>();
   readonly #matches: Matcher | undefined;
+  readonly #sieve: RegExp | undefined;
 
   constructor(
     readonly window: Window,
     private readonly decoded: DecodedRows,
     query: Query,
-    private readonly range: TimeRange,
   ) {
     this.#matches = clausesOf(query).length > 0 ? compileQuery(query) : undefined;
+    this.#sieve = sieveFor(query);
   }
 
   /** Resolves once the rows that `segment` has now are all matched. */
   async hits(segment: Segment, pace: Pace): Promise<Hits> {
     let hits = this.#hits.get(segment);
     if (!hits) {
-      hits = { bits: new Uint8Array(SEGMENT_ROWS), scanned: 0, byKind: new Uint32Array(GAP + 1) };
+      hits = { bits: new Uint8Array(SEGMENT_ROWS), scanned: 0, sifted: 0, byKind: new Uint32Array(GAP + 1) };
       this.#hits.set(segment, hits);
     }
     for (const end = segment.count; hits.scanned < end; ) {
       if (pace.isDue) await pace.rest();
-      this.#scan(segment, hits, Math.min(end, hits.scanned + (this.#matches ? ROWS_PER_CLOCK_CHECK : SEGMENT_ROWS)));
+      if (hits.sifted < end) this.#sift(segment, hits, end);
+      this.#scan(segment, hits, end);
     }
     return hits;
   }
@@ -72,23 +77,46 @@ export class Selection {
         else lost += gap.count;
       }
     }
-    const sinceMs = (segments[0] && arrivalMs(segments[0].id(0))) || null;
+    const sinceMs = segments[0]?.arrivalMs(0) || null;
     return { levels, lost, unsizedGaps, sinceMs, complete };
   }
 
+  /** Rules out, in one search, the rows up to `end` that lack the text which any match must have. */
+  #sift(segment: Segment, hits: Hits, end: number): void {
+    const { bits, sifted: start } = hits;
+    hits.sifted = end;
+    const sieve = this.#sieve;
+    if (!sieve) return void bits.fill(CANDIDATE, start, end);
+    const { offsets } = segment;
+    const text = this.decoded.text(segment, start, end);
+    const base = offsets[start] as number;
+    // Colour codes may interrupt the text.
+    for (const search of text.includes('\\u001b') ? [sieve, COLOUR_CODE] : [sieve]) {
+      search.lastIndex = 0;
+      for (let index = start; search.test(text); search.lastIndex = (offsets[++index] as number) - base) {
+        while ((offsets[index + 1] as number) - base < search.lastIndex) index++;
+        bits[index] = CANDIDATE;
+      }
+    }
+  }
+
+  /** Settles rows until `end`, or until it has run the whole query on a few. */
   #scan(segment: Segment, hits: Hits, end: number): void {
-    const { sinceMs = Number.NEGATIVE_INFINITY, untilMs = Number.POSITIVE_INFINITY } = this.range;
     const matches = this.#matches;
     const isRecent = segment.endRow + SEGMENT_ROWS > this.window.endRow;
-    for (let index = hits.scanned; index < end; index++) {
+    let index = hits.scanned;
+    for (let tested = 0; index < end && tested < ROWS_PER_CLOCK_CHECK; index++) {
       const kind = segment.kinds[index] as number;
-      const timeMs = segment.times[index] as number;
-      if (timeMs < sinceMs || timeMs >= untilMs) continue;
       // Nobody knows what was in a gap, so every query shows it.
-      if (matches && kind !== GAP && !matches(this.decoded.row(segment, index, isRecent))) continue;
+      if (matches && kind !== GAP) {
+        if (hits.bits[index] !== CANDIDATE) continue;
+        hits.bits[index] = 0;
+        tested++;
+        if (!matches(this.decoded.row(segment, index, isRecent))) continue;
+      }
       hits.bits[index] = 1 << kind;
       hits.byKind[kind] = (hits.byKind[kind] as number) + 1;
     }
-    hits.scanned = Math.max(hits.scanned, end);
+    hits.scanned = index;
   }
 }

@@ -10,6 +10,8 @@ const FRAME_BYTES = 1024 * 1024;
 const SCREEN_FRAME_BYTES = 256 * 1024;
 /** How often a frame goes out only to move the cursor or the counts. */
 const EMPTY_FRAME_MS = 100;
+/** A screen gets the matches found by then, and asks for older ones itself. */
+const FIRST_ROWS_MS = 40;
 const NO_ROWS = Buffer.alloc(0);
 
 export interface Outlet {
@@ -84,8 +86,11 @@ export class Viewer {
   async #backfill(run: Run, isScreen: boolean): Promise<void> {
     const { window } = this;
     const limit = { rows: run.subscription.last ?? 0, bytes: isScreen ? SCREEN_FRAME_BYTES : Number.POSITIVE_INFINITY };
+    const options = isScreen ? { impatientAt: performance.now() + FIRST_ROWS_MS } : {};
     const picked =
-      limit.rows > 0 ? await pickBackward(run.view, window.firstRow, run.row, limit, new Pace(run.signal)) : undefined;
+      limit.rows > 0
+        ? await pickBackward(run.view, window.firstRow, run.row, limit, new Pace(run.signal), options)
+        : undefined;
     await this.#until(run, () => true);
     if (isScreen) return this.#send(run, picked?.rows.bytes() ?? NO_ROWS, picked?.left ?? 0);
     // Every match is sent through frames of bounded size, so this only finds where they start.
@@ -128,11 +133,13 @@ export class Viewer {
     const { endRow } = this.window;
     const cursor = this.window.cursorBefore(endRow);
     const limit = { rows: run.subscription.maxRows as number, bytes: SCREEN_FRAME_BYTES };
-    const { rows, left } = await pickBackward(run.view, run.row, endRow, limit, new Pace(run.signal), true);
+    const { rows, left, errors } = await pickBackward(run.view, run.row, endRow, limit, new Pace(run.signal), {
+      countAll: true,
+    });
     run.row = endRow;
     run.cursor = cursor;
     run.stale = true;
-    if (rows.count + left > 0) this.#send(run, rows.bytes(), left);
+    if (rows.count + left > 0) this.#send(run, rows.bytes(), left, errors);
   }
 
   async #sendProgress(run: Run): Promise<void> {
@@ -143,14 +150,14 @@ export class Viewer {
     clearTimeout(timer);
   }
 
-  #send(run: Run, rows: Buffer, skipped: number): void {
+  #send(run: Run, rows: Buffer, skipped: number, errors?: number): void {
     run.signal.throwIfAborted();
     const { id, maxRows } = run.subscription;
     const counts = maxRows === undefined ? undefined : run.view.selection.counts(run.counted);
     run.stale = false;
     this.#sentAt = performance.now();
     this.#unacknowledged++;
-    this.outlet.send({ subscription: id, cursor: printCursor(run.cursor), skipped, counts }, rows, () => {
+    this.outlet.send({ subscription: id, cursor: printCursor(run.cursor), skipped, errors, counts }, rows, () => {
       this.#unacknowledged--;
       this.notify();
     });

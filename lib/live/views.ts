@@ -21,14 +21,14 @@ export class Views {
   /** Throws a `QueryError`. */
   open(filter: Filter): View {
     const { levels, rest } = splitLevels(parseRunnable(filter.query));
-    const { sinceMs, untilMs } = filter;
-    const key = `${sinceMs} ${untilMs} ${printQuery(rest)}`;
+    const { sinceMs = Number.NEGATIVE_INFINITY, untilMs = Number.POSITIVE_INFINITY } = filter;
+    const key = printQuery(rest);
     let selection = this.#selections.get(key)?.deref();
     if (!selection) {
-      selection = new Selection(this.window, this.#decoded, rest, { sinceMs, untilMs });
+      selection = new Selection(this.window, this.#decoded, rest);
       this.#selections.set(key, new WeakRef(selection));
       this.#unused.register(selection, key);
     }
-    return { selection, kinds: kindSet(levels) | (1 << GAP) };
+    return { selection, kinds: kindSet(levels) | (1 << GAP), sinceMs, untilMs };
   }
 }

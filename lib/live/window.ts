@@ -1,6 +1,7 @@
 import type { Gap } from '../event/event';
 import { arrivalMs, compareIds, FIRST_ID } from '../event/id';
-import { encodeGap, NEWLINE } from '../event/line';
+import { encodeGap } from '../event/line';
+import { NEWLINE } from '../event/line-bytes';
 import { ID_OPENING } from '../event/record';
 import type { Place } from '../redis/stream-reader';
 import type { Cursor } from './cursor';
@@ -63,6 +64,12 @@ export class Window {
     const last = segments.at(-1);
     if (last && row >= last.firstRow) return row < last.endRow ? last : undefined;
     return segments[firstPassing(0, segments.length, (index) => (segments[index] as Segment).endRow > row)];
+  }
+
+  segmentsIn(fromRow: number, toRow: number): Segment[] {
+    const { segments } = this;
+    const first = firstPassing(0, segments.length, (index) => (segments[index] as Segment).endRow > fromRow);
+    return segments.slice(first).filter((segment) => segment.firstRow < toRow);
   }
 
   cursorBefore(row: number): Cursor {

@@ -18,7 +18,7 @@ export interface Subscription extends Filter {
   maxRows?: number;
 }
 
-/** Of everything that the node holds and the query matches, leaving its severity aside. */
+/** Of everything that the node holds and the query matches, leaving severity and time aside. */
 export interface Counts {
   /** In the order of `LEVELS`. */
   levels: number[];
@@ -36,7 +36,8 @@ export interface Frame {
   cursor: string;
   /** Matches that came before this frame's rows and were not sent. They are not lost. */
   skipped: number;
-  /** For a screen. */
+  /** For a screen: the errors among this frame's new matches, and the totals. */
+  errors?: number;
   counts?: Counts;
 }
 

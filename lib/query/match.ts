@@ -1,6 +1,9 @@
 import { RE2JS } from 're2js';
 import type { LogEvent } from '../event/event';
 import { kindSet } from '../event/level';
+import { escapeRegex } from '../event/regex';
+import { patternExpression } from '../patterns/shape';
+import { longest } from './literals';
 import { parseQuery } from './parse';
 import type { Comparison, Query } from './tree';
 import { someValue, someValueAt, type ValueTest } from './values';
@@ -10,6 +13,8 @@ export interface Subject {
   readonly kind: number;
   readonly line: string;
   readonly event: LogEvent;
+  /** See `shapeOf`. */
+  readonly shape: string;
 }
 
 export type Matcher = (subject: Subject) => boolean;
@@ -29,10 +34,6 @@ function compileRegex(source: string): RE2JS {
 /** `parseQuery`, for a query that is going to run. */
 export function parseRunnable(text: string): Query {
   return parseQuery(text, compileRegex);
-}
-
-export function escapeRegex(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 }
 
 function anyCase(source: string, flags: string = ''): RegExp {
@@ -65,10 +66,6 @@ function fitsWildcards(parts: readonly string[]): ValueTest {
 function lineMayContain(text: string): (line: string) => boolean {
   const pattern = anyCase(escapeRegex(JSON.stringify(text).slice(1, -1)));
   return (line) => pattern.test(line) || line.includes('\\u001b');
-}
-
-function longest(parts: readonly string[]): string {
-  return parts.reduce((best, part) => (part.length > best.length ? part : best), '');
 }
 
 function compileField(path: string, parts: readonly string[]): Matcher {
@@ -110,6 +107,10 @@ export function compileQuery(query: Query): Matcher {
       const compare = COMPARISONS[query.comparison];
       const test: ValueTest = (value) => NUMBER.test(value) && compare(Number(value), query.value);
       return (subject) => mayContain(subject.line) && someValueAt(subject.event, query.path, test);
+    }
+    case 'pattern': {
+      const expression = new RegExp(patternExpression(query.text));
+      return ({ shape }) => expression.test(shape);
     }
     case 'not': {
       const matches = compileQuery(query.query);

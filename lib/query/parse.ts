@@ -155,6 +155,7 @@ class Parser {
 
   #value(path: string): Query {
     if (path.toLowerCase() === 'level') return { kind: 'levels', levels: this.#levels() };
+    if (path === 'pattern') return { kind: 'pattern', text: this.#quoted() ?? this.#word() };
     // `path:/api/` is a path. A regular expression for a field shows itself by its symbols.
     const source = /[|^$\\[+]|\.\*/.test(this.#peek(REGEX)?.[1] ?? '') ? this.#regex() : undefined;
     if (source) return { kind: 'fieldRegex', path, source };

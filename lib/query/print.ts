@@ -41,6 +41,8 @@ export function printQuery(query: Query): string {
     }
     case 'fieldRegex':
       return `${printPath(query.path)}:/${query.source}/`;
+    case 'pattern':
+      return `pattern:${quote(query.text)}`;
     case 'compare':
       return `${printPath(query.path)}${query.comparison}${query.value}`;
     case 'not': {

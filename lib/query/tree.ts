@@ -10,6 +10,8 @@ export type Query =
   | { kind: 'field'; path: string; parts: readonly string[] }
   | { kind: 'fieldRegex'; path: string; source: string }
   | { kind: 'compare'; path: string; comparison: Comparison; value: number }
+  /** See `lib/patterns`. */
+  | { kind: 'pattern'; text: string }
   | { kind: 'not'; query: Query }
   | { kind: 'and' | 'or'; queries: readonly Query[] };
 

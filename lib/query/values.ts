@@ -39,6 +39,13 @@ function someAt(value: unknown, path: string, test: ValueTest): boolean {
   return false;
 }
 
+/** The values that a condition on `path` looks at, each once. */
+export function valuesAt(event: LogEvent, path: string): string[] {
+  const values = new Set<string>();
+  someValueAt(event, path, (value) => !values.add(value));
+  return [...values];
+}
+
 /** Whether a value at `path` passes `test`. `fields.host` names a field that `host` would hide. */
 export function someValueAt(event: LogEvent, path: string, test: ValueTest): boolean {
   if (path === 'id' && someAt(event.fields, path, test)) return true;

@@ -7,6 +7,8 @@ export interface Keys {
   stream: string;
   /** A hash: the list's cursor and the stream's running count. */
   state: string;
+  /** A sorted set: each source that has an agent, by the time of its last heartbeat. */
+  agents: string;
   /** The newest batch accepted from one sender. */
   sender(id: string): string;
 }
@@ -17,6 +19,7 @@ export function keysOf(name: string): Keys {
     list: name,
     stream: `{${name}}:stream`,
     state: `{${name}}:state`,
+    agents: `{${name}}:agents`,
     sender: (id) => `{${name}}:sender:${id}`,
   };
 }

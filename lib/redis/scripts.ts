@@ -1,4 +1,5 @@
 import type { RedisOptions } from 'ioredis';
+import beat from './lua/beat.lua';
 import claim from './lua/claim.lua';
 import keys from './lua/keys.lua';
 import list from './lua/list.lua';
@@ -23,6 +24,7 @@ export type Argument = string | number | Buffer;
 /** The scripts as ioredis exposes them. Each file in `lua/` states its keys, arguments and reply. */
 export interface ScriptCommands {
   redtailPush(...keysAndArguments: Argument[]): Promise<number>;
+  redtailBeat(...keysAndArguments: Argument[]): Promise<null>;
   redtailClaim(...keysAndArguments: Argument[]): Promise<[firstNumber: number, note: string]>;
   redtailTail(...keysAndArguments: Argument[]): Promise<[copied: number, unread: number]>;
   redtailProbeBuffer(...keysAndArguments: Argument[]): Promise<ProbeReply>;
@@ -39,6 +41,7 @@ const WHEN_FULL_TOO = '#!lua flags=allow-oom';
 
 export const SCRIPTS = {
   redtailPush: { numberOfKeys: 4, lua: compose('#!lua', list, mark, push) },
+  redtailBeat: { numberOfKeys: 1, lua: beat },
   redtailClaim: { numberOfKeys: 4, lua: compose(WHEN_FULL_TOO, mark, claim) },
   redtailTail: { numberOfKeys: 3, lua: compose(WHEN_FULL_TOO, list, tail) },
   redtailProbe: { numberOfKeys: 3, lua: compose(WHEN_FULL_TOO, probe) },

@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders, IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import type { Access } from '../auth/access';
-import type { Routes } from './api';
 import type { Pages } from './pages';
 import { HttpError, refusalOf, sendError } from './reply';
+import type { Routes } from './route';
 
 const SECURITY_HEADERS: [string, string][] = [
   ['X-Content-Type-Options', 'nosniff'],

@@ -2,8 +2,10 @@
 
 import { z } from 'zod';
 import { isEventId } from '../event/id';
+import type { OverviewRequest } from '../live/overview';
+import { EXPORT_FORMATS, MAX_FACETS } from '../protocol/console';
 import { MAX_PAGE_EVENTS } from '../protocol/http';
-import type { PageRequest, Subscription } from '../protocol/socket';
+import type { Filter, PageRequest, Subscription } from '../protocol/socket';
 import { parseMoment } from '../query/range';
 
 const MAX_LAST_EVENTS = 10_000_000;
@@ -35,15 +37,42 @@ export const pageMessage: z.ZodType<PageRequest> = filter.extend({
   limit: wholeNumber(1, MAX_PAGE_EVENTS),
 });
 
-export const eventsParameters: z.ZodType<PageRequest> = z
-  .object({
-    q: z.string().default(''),
-    since: moment.optional(),
-    until: moment.optional(),
+const filterParameters = z.object({ q: z.string().default(''), since: moment.optional(), until: moment.optional() });
+
+function asFilter<Given extends z.infer<typeof filterParameters>>({
+  q,
+  since,
+  until,
+  ...rest
+}: Given): Filter & Omit<Given, 'q' | 'since' | 'until'> {
+  return { ...rest, query: q, sinceMs: since, untilMs: until };
+}
+
+function paths(max: number): z.ZodType<string[]> {
+  return z
+    .string()
+    .default('')
+    .transform((text) => [...new Set(text.split(',').filter(Boolean))])
+    .pipe(z.array(z.string()).max(max, `may name ${max} fields at most`));
+}
+
+export const eventsParameters: z.ZodType<PageRequest> = filterParameters
+  .extend({
     before: eventId.optional(),
+    after: eventId.optional(),
     limit: wholeNumber(1, MAX_PAGE_EVENTS).default(100),
   })
-  .transform(({ q, since, until, before, limit }) => ({ query: q, sinceMs: since, untilMs: until, before, limit }));
+  .transform(asFilter);
+
+export const eventParameters = z.object({ id: eventId });
+
+export const exportParameters = filterParameters
+  .extend({ format: z.enum(EXPORT_FORMATS).default('ndjson'), columns: paths(100) })
+  .transform(asFilter);
+
+export const overviewParameters: z.ZodType<OverviewRequest> = filterParameters
+  .extend({ facets: paths(MAX_FACETS), patterns: z.stringbool().default(false) })
+  .transform(asFilter);
 
 export const listParameters = z.object({
   page: wholeNumber(1, 1_000_000_000).default(1),

@@ -11,13 +11,15 @@ import { Feed } from '../live/feed';
 import { type Connection, createConnection, open } from '../redis/connection';
 import { explainFailure } from '../redis/failure';
 import { keysOf } from '../redis/keys';
-import { apiRoutes } from './api';
 import type { Config } from './config';
+import { feedRoutes } from './feed-routes';
+import { healthRoutes } from './health-routes';
 import { createHandler } from './http';
 import { listen } from './listen';
 import { startPages } from './pages';
 import { startPrivateRedis } from './private-redis';
 import { sendError } from './reply';
+import { jsonRoute } from './route';
 import { attachSocket } from './socket';
 
 export interface RunningServer {
@@ -93,7 +95,11 @@ async function start(config: Config, cleanups: Cleanup[]): Promise<Omit<RunningS
     key: config.key,
     command: ['node', join(config.packageDir, 'dist', 'redtail.js')],
   };
-  const routes = apiRoutes({ feed, redis, redisUrl, keys: keysOf(config.key), setup });
+  const routes = {
+    ...healthRoutes(feed),
+    ...feedRoutes({ feed, redis, redisUrl, keys: keysOf(config.key) }),
+    'GET /api/setup': jsonRoute(() => setup),
+  };
   const pages = startPages(config.packageDir, config.dev);
   handle = createHandler({ ...guards, routes, pages, secure: config.publicUrl?.protocol === 'https:' });
   const io = attachSocket(http, { ...guards, feed });

@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseJson, printJson } from '../../lib/event/json';
 import { LEVELS } from '../../lib/event/level';
-import { DraftEncoder, kindAt, timeAt } from '../../lib/event/line';
+import { DraftEncoder } from '../../lib/event/line';
+import { kindAt, timeAt } from '../../lib/event/line-bytes';
 import { readEntry } from '../../lib/formats/entry';
 
 const SOURCE = { host: 'h', service: 's' };

@@ -1,0 +1,30 @@
+import { SEGMENT_ROWS } from './segment';
+
+/** One value for each of a segment's first `count` rows, stored once however many rows share it. */
+export class Column<Value> {
+  count = 0;
+  readonly values: Value[] = [];
+  /** For each row, its value's place in `values`. */
+  readonly codes = new Uint16Array(SEGMENT_ROWS);
+  readonly #codeOf = new Map<unknown, number>();
+
+  /** Values with the same `key` count as the same. */
+  push(value: Value, key: unknown = value): void {
+    let code = this.#codeOf.get(key);
+    if (code === undefined) {
+      code = this.values.push(value) - 1;
+      this.#codeOf.set(key, code);
+    }
+    this.codes[this.count++] = code;
+  }
+
+  at(index: number): Value {
+    return this.values[this.codes[index] as number] as Value;
+  }
+}
+
+export function columnIn<Key extends object, Value>(columns: WeakMap<Key, Column<Value>>, key: Key): Column<Value> {
+  const column = columns.get(key) ?? new Column<Value>();
+  columns.set(key, column);
+  return column;
+}

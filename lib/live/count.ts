@@ -1,0 +1,77 @@
+// Adds the window's matches to a tally.
+
+import { GAP } from '../event/level';
+import type { Pattern } from '../patterns/miner';
+import type { Column } from './column';
+import type { FieldColumns } from './field-values';
+import type { Labeller } from './labeller';
+import type { Pace } from './pace';
+import { isInRange, type View } from './rows';
+import type { Segment } from './segment';
+import type { Tally } from './tally';
+
+export interface Columns {
+  labeller: Labeller;
+  fields: FieldColumns;
+}
+
+/** Counts levels and buckets, and returns the rows that match. */
+function countMatches(tally: Tally, view: View, segment: Segment, bits: Uint8Array, end: number): number[] {
+  const rows: number[] = [];
+  for (let index = 0; index < end; index++) {
+    const kind = segment.kinds[index] as number;
+    if (bits[index] === 0 || kind === GAP || !isInRange(view, segment, index)) continue;
+    tally.addLevel(kind, 1);
+    if (((bits[index] as number) & view.kinds) === 0) continue;
+    tally.addMatches(kind, tally.bucketOf(segment.times[index] as number), 1);
+    rows.push(index);
+  }
+  return rows;
+}
+
+function countValues<Value>(
+  column: Column<Value>,
+  rows: readonly number[],
+  add: (value: Value, count: number) => void,
+): void {
+  const counts = new Uint32Array(column.values.length);
+  for (const index of rows) (counts[column.codes[index] as number] as number)++;
+  for (const [code, count] of counts.entries()) if (count > 0) add(column.values[code] as Value, count);
+}
+
+export async function countSegments(
+  tally: Tally,
+  view: View,
+  segments: readonly Segment[],
+  columns: Columns,
+  pace: Pace,
+): Promise<void> {
+  for (const segment of segments) {
+    if (pace.isDue) await pace.rest();
+    const end = segment.count;
+    const rows = countMatches(tally, view, segment, (await view.selection.hits(segment, pace)).bits, end);
+    if (rows.length === 0) continue;
+    for (const path of tally.facetPaths) {
+      if (path === 'host' || path === 'service') {
+        countValues(
+          columns.labeller.sourcesOf(segment),
+          rows,
+          (source, count) => source?.[path] && tally.addValue(path, source[path], count),
+        );
+      } else {
+        countValues(await columns.fields.of(path, segment, pace), rows, (values, count) => {
+          for (const value of values) tally.addValue(path, value, count);
+        });
+      }
+    }
+    if (!tally.wantsPatterns) continue;
+    const patterns = await columns.labeller.patternsOf(segment, pace);
+    for (const index of rows)
+      tally.addPattern(
+        patterns.at(index) as Pattern,
+        segment.kinds[index] as number,
+        tally.bucketOf(segment.times[index] as number),
+        1,
+      );
+  }
+}

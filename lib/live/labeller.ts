@@ -1,0 +1,127 @@
+// Works out each row's source and pattern, a moment after viewers have been sent the row.
+
+import type { GapRecord, LogEvent } from '../event/event';
+import { ERRORS, GAP } from '../event/level';
+import { hostAt, sourceEnd } from '../event/line-bytes';
+import { parseRecord } from '../event/record';
+import { Miner, type Pattern } from '../patterns/miner';
+import { shapeAt } from '../patterns/shape-cache';
+import { type Column, columnIn } from './column';
+import { Pace } from './pace';
+import type { Segment } from './segment';
+import { type SourceStats, Sources } from './sources';
+import type { Window } from './window';
+
+const DELAY_MS = 100;
+/** What patterns may take of each `DELAY_MS` unasked. Beyond that they are worked out when someone looks. */
+const PATTERN_BUDGET_MS = 10;
+const ROWS_PER_CLOCK_CHECK = 64;
+const MAX_CACHED_SOURCES = 4096;
+
+function isSameBytes(bytes: Buffer, start: number, other: number, length: number): boolean {
+  for (let at = 0; at < length; at++) if (bytes[start + at] !== bytes[other + at]) return false;
+  return true;
+}
+
+export class Labeller {
+  readonly sources = new Sources();
+  readonly miner = new Miner();
+  /** When the first row that this node saw arrived. */
+  sinceMs: number | undefined;
+  readonly #sourceColumns = new WeakMap<Segment, Column<SourceStats | undefined>>();
+  readonly #patternColumns = new WeakMap<Segment, Column<Pattern | undefined>>();
+  readonly #bySpelling = new Map<string, SourceStats>();
+  #timer: NodeJS.Timeout | undefined;
+  #sourcesRow = 0;
+  #patternsRow = 0;
+
+  constructor(private readonly window: Window) {}
+
+  /** Call when the window has new rows. */
+  notify(): void {
+    this.#timer ??= setTimeout(() => void this.#work(), DELAY_MS).unref();
+  }
+
+  /** Brings every source's figures up to date. */
+  async countSources(pace: Pace): Promise<void> {
+    for (const segment of this.window.segmentsIn(this.#sourcesRow, this.window.endRow)) {
+      if (pace.isDue) await pace.rest();
+      this.sourcesOf(segment);
+      this.#sourcesRow = segment.endRow;
+    }
+  }
+
+  /** Undefined for a gap. */
+  sourcesOf(segment: Segment): Column<SourceStats | undefined> {
+    const column = columnIn(this.#sourceColumns, segment);
+    const { bytes } = segment;
+    let last: { stats: SourceStats; host: number; length: number } | undefined;
+    for (let index = column.count; index < segment.count; index++) {
+      const kind = segment.kinds[index] as number;
+      if (kind === GAP) {
+        const { gap, host = '', service = '' } = parseRecord(segment.line(index)) as GapRecord;
+        if (host || service) this.sources.of({ host, service }).dropped += gap?.count ?? 0;
+        column.push(undefined);
+        continue;
+      }
+      const host = hostAt(bytes, segment.lineStart(index));
+      if (!last || !isSameBytes(bytes, host, last.host, last.length)) {
+        const end = sourceEnd(bytes, host) + 1;
+        last = {
+          stats: this.#sourceSpelled(bytes.toString('latin1', host, end), segment, index),
+          host,
+          length: end - host,
+        };
+      }
+      const arrivalMs = segment.arrivalMs(index);
+      this.sinceMs ??= arrivalMs;
+      last.stats.count(arrivalMs, ((1 << kind) & ERRORS) !== 0);
+      column.push(last.stats);
+    }
+    return column;
+  }
+
+  /** Undefined for a gap. Stops short of the segment's end only once `deadline` has passed. */
+  async patternsOf(
+    segment: Segment,
+    pace: Pace,
+    deadline: number = Number.POSITIVE_INFINITY,
+  ): Promise<Column<Pattern | undefined>> {
+    const column = columnIn(this.#patternColumns, segment);
+    while (column.count < segment.count && performance.now() < deadline) {
+      const end = Math.min(column.count + ROWS_PER_CLOCK_CHECK, segment.count);
+      for (let index = column.count; index < end; index++) {
+        const isGap = segment.kinds[index] === GAP;
+        column.push(
+          isGap
+            ? undefined
+            : this.miner.add(shapeAt(segment.bytes, segment.lineStart(index)), segment.arrivalMs(index)),
+        );
+      }
+      if (pace.isDue) await pace.rest();
+    }
+    return column;
+  }
+
+  #sourceSpelled(spelling: string, segment: Segment, index: number): SourceStats {
+    let stats = this.#bySpelling.get(spelling);
+    if (stats) return stats;
+    const { host, service } = parseRecord(segment.line(index)) as LogEvent;
+    stats = this.sources.of({ host: String(host), service: String(service) });
+    if (this.#bySpelling.size === MAX_CACHED_SOURCES) this.#bySpelling.clear();
+    this.#bySpelling.set(spelling, stats);
+    return stats;
+  }
+
+  async #work(): Promise<void> {
+    const pace = new Pace();
+    await this.countSources(pace);
+    const deadline = performance.now() + PATTERN_BUDGET_MS;
+    for (const segment of this.window.segmentsIn(this.#patternsRow, this.window.endRow)) {
+      this.#patternsRow = segment.firstRow + (await this.patternsOf(segment, pace, deadline)).count;
+      if (this.#patternsRow < segment.endRow) break;
+    }
+    this.#timer = undefined;
+    if (Math.min(this.#sourcesRow, this.#patternsRow) < this.window.endRow) this.notify();
+  }
+}

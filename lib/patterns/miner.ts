@@ -1,0 +1,148 @@
+// Groups shapes into patterns as they arrive.
+//
+// Shapes with the same punctuation are compared word by word, as in Drain. Where Drain merges any two that
+// are similar enough, which joins `started` with `stopped`, a word here becomes a wildcard only on
+// evidence: many values have been seen in its place, or what comes before it announces a value.
+
+import { isRequest, tokensOf, WILDCARD } from './shape';
+import type { Shape } from './shape-cache';
+
+const MAX_PATTERNS = 4096;
+/** Bounds the work for one new shape. */
+const MAX_NEIGHBOURS = 256;
+/** How many different words in one place show a variable. */
+const VALUES_ANYWHERE = 6;
+const VALUES_WHEN_ANNOUNCED = 4;
+const ROUTES = 24;
+const ANNOUNCING_WORD =
+  /^(?:user|users|username|for|from|by|to|host|name|named|id|key|file|table|queue|topic|job|account|client|customer|tenant)$/i;
+
+export class Pattern {
+  #mergedInto: Pattern | undefined;
+  firstSeenMs: number = Number.POSITIVE_INFINITY;
+  lastSeenMs = 0;
+  /** Forgotten to make room. Its events keep it, but a later message of its kind starts a new one. */
+  isRetired = false;
+
+  constructor(public tokens: readonly string[]) {}
+
+  /** The pattern that this one is part of by now. */
+  get current(): Pattern {
+    if (!this.#mergedInto) return this;
+    this.#mergedInto = this.#mergedInto.current;
+    return this.#mergedInto;
+  }
+
+  get text(): string {
+    return this.tokens.join('');
+  }
+
+  covers(tokens: readonly string[]): boolean {
+    return this.tokens.every((token, place) => token === tokens[place] || (token === WILDCARD && tokens[place] !== ''));
+  }
+
+  absorb(other: Pattern): void {
+    other.#mergedInto = this;
+    this.firstSeenMs = Math.min(this.firstSeenMs, other.firstSeenMs);
+    this.lastSeenMs = Math.max(this.lastSeenMs, other.lastSeenMs);
+  }
+}
+
+/** Only shapes with the same frame are compared: their punctuation, and for a request its method and status. */
+function frameOf(tokens: readonly string[], request: boolean): string {
+  return tokens.map((token, place) => (place % 2 === 1 || (request && place !== 2) ? token : token && '.')).join('');
+}
+
+function valuesNeeded(tokens: readonly string[], place: number): number {
+  const gap = tokens[place - 1] ?? '';
+  const isAnnounced = /[='"[]$/.test(gap) || ANNOUNCING_WORD.test(tokens[place - 2] ?? '');
+  const words = tokens.filter((token, at) => at % 2 === 0 && token !== '' && token !== WILDCARD).length;
+  if (words <= 2) return isAnnounced ? VALUES_ANYWHERE : words === 1 ? Number.POSITIVE_INFINITY : 2 * VALUES_ANYWHERE;
+  return isAnnounced ? VALUES_WHEN_ANNOUNCED : VALUES_ANYWHERE;
+}
+
+/** The places where `a` and `b` have different words, neither of them a wildcard. */
+function differences(a: readonly string[], b: readonly string[]): number[] {
+  const places: number[] = [];
+  for (let place = 0; place < a.length; place += 2)
+    if (a[place] !== b[place] && a[place] !== WILDCARD && b[place] !== WILDCARD) places.push(place);
+  return places;
+}
+
+export class Miner {
+  readonly #frames = new Map<string, Pattern[]>();
+  readonly #known = new WeakMap<Shape, Pattern>();
+  #count = 0;
+
+  get size(): number {
+    return this.#count;
+  }
+
+  /** The pattern of an event that came at `timeMs`. */
+  add(shape: Shape, timeMs: number): Pattern {
+    let pattern = this.#known.get(shape)?.current;
+    if (!pattern || pattern.isRetired) {
+      if (this.#count >= MAX_PATTERNS) this.#retireOldest();
+      pattern = this.#place(shape.text);
+      this.#known.set(shape, pattern);
+    }
+    if (timeMs < pattern.firstSeenMs) pattern.firstSeenMs = timeMs;
+    if (timeMs > pattern.lastSeenMs) pattern.lastSeenMs = timeMs;
+    return pattern;
+  }
+
+  #place(shape: string): Pattern {
+    const tokens = tokensOf(shape);
+    const request = isRequest(shape);
+    const frame = frameOf(tokens, request);
+    const neighbours = this.#frames.get(frame) ?? [];
+    return neighbours.find((known) => known.covers(tokens)) ?? this.#insert(frame, neighbours, tokens, request);
+  }
+
+  #insert(frame: string, neighbours: Pattern[], tokens: readonly string[], request: boolean): Pattern {
+    const pattern = new Pattern(tokens);
+    let others = neighbours;
+    for (
+      let wider: readonly string[] | undefined = tokens;
+      wider;
+      wider = this.#widen(pattern.tokens, others, request)
+    ) {
+      pattern.tokens = wider;
+      for (const other of others) if (pattern.covers(other.tokens)) pattern.absorb(other);
+      others = others.filter((other) => other.current === other);
+    }
+    for (const crowded of others.splice(0, others.length + 1 - MAX_NEIGHBOURS)) crowded.isRetired = true;
+    this.#count += others.length + 1 - neighbours.length;
+    this.#frames.set(frame, [...others, pattern]);
+    return pattern;
+  }
+
+  /** `tokens` with more wildcards, if the neighbours show that some of its words are variables. */
+  #widen(tokens: readonly string[], others: readonly Pattern[], request: boolean): string[] | undefined {
+    const alike = new Map<string, Pattern[]>();
+    const words = Math.ceil(tokens.length / 2);
+    for (const other of others) {
+      const places = differences(tokens, other.tokens);
+      if (places.length > 1 && places.length > words / 4) continue;
+      const group = [...(alike.get(places.join()) ?? []), other];
+      alike.set(places.join(), group);
+      const needed = request ? ROUTES : Math.max(2, ...places.map((place) => valuesNeeded(tokens, place)));
+      if (group.length + 1 >= needed)
+        return tokens.map((token, place) =>
+          group.every((member) => member.tokens[place] === token) ? token : WILDCARD,
+        );
+    }
+    return undefined;
+  }
+
+  #retireOldest(): void {
+    const byAge = [...this.#frames.values()].flat().sort((a, b) => a.lastSeenMs - b.lastSeenMs);
+    for (const pattern of byAge.slice(0, MAX_PATTERNS / 4)) pattern.isRetired = true;
+    for (const [frame, patterns] of this.#frames) {
+      const kept = patterns.filter((pattern) => !pattern.isRetired);
+      if (kept.length > 0) this.#frames.set(frame, kept);
+      else this.#frames.delete(frame);
+    }
+    this.#count -= MAX_PATTERNS / 4;
+  }
+}

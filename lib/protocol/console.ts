@@ -1,0 +1,72 @@
+// What the page asks for beside the feed.
+
+import type { Source } from '../event/event';
+
+export const MAX_FACETS = 8;
+export const EXPORT_FORMATS = ['ndjson', 'csv', 'text'] as const;
+export type ExportFormat = (typeof EXPORT_FORMATS)[number];
+
+/** `buckets` equal stretches of the events' own time. */
+export interface Axis {
+  fromMs: number;
+  stepMs: number;
+  buckets: number;
+}
+
+export interface Facet {
+  path: string;
+  /** The most frequent values. */
+  values: [value: string, count: number][];
+  /** The sum of the counts of all other values. */
+  others: number;
+}
+
+export interface PatternReport {
+  text: string;
+  /** In the order of `LEVELS`. */
+  levels: number[];
+  count: number;
+  /** Counts along the overview's axis, in fewer steps. */
+  trend: number[];
+  firstSeenMs: number;
+  isNew: boolean;
+}
+
+export interface Overview {
+  axis: Axis;
+  /** With no time range, it covers the events that have arrived since then. */
+  receivedSinceMs: number | null;
+  /** In the order of `LEVELS`, leaving the query's severity aside. */
+  levels: number[];
+  /** For each level, the matches in each bucket. */
+  histogram: number[][];
+  /** Matches whose time is off the axis. */
+  outside: number;
+  facets: Facet[];
+  /** The most frequent and the new, when asked for. */
+  patterns: PatternReport[];
+  /** Matches whose pattern is not listed. */
+  otherPatterns: number;
+}
+
+export interface FieldReport {
+  path: string;
+  /** Some of its values, the most frequent first. */
+  values: string[];
+}
+
+export interface SourceReport extends Source {
+  /** Without recent events: `idle` has a heartbeat, `silent` has lost it, and `quiet` has no agent to give one. */
+  state: 'active' | 'idle' | 'silent' | 'quiet';
+  rate: number;
+  events: number;
+  errors: number;
+  dropped: number;
+  lastSeenMs: number | null;
+  heartbeatAgeMs?: number;
+}
+
+export interface SourcesReport {
+  sources: SourceReport[];
+  sinceMs: number | null;
+}
