@@ -7,7 +7,7 @@ export default defineConfig({
   globalSetup: './tests/support/global-setup.ts',
   workers: 1,
   timeout: 90_000,
-  expect: { timeout: 20_000 },
+  expect: { timeout: 15_000 },
   reporter: 'list',
   use: { launchOptions: LAUNCH_OPTIONS },
 });

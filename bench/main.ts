@@ -3,10 +3,12 @@
 
 import { agent } from './cases/agent';
 import { feed } from './cases/feed';
+import { heap, page } from './cases/page';
+import { queries } from './cases/queries';
 import { shipper } from './cases/shipper';
 import { machine, markdown, publish, type Table } from './harness/report';
 
-const CASES: Record<string, () => Promise<Table>> = { feed, agent, shipper };
+const CASES: Record<string, () => Promise<Table>> = { feed, agent, shipper, page, heap, queries };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = names.find((name) => !Object.hasOwn(CASES, name));

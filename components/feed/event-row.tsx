@@ -1,44 +1,97 @@
-import { memo, type ReactElement } from 'react';
-import { stripAnsi } from '@/lib/event/ansi';
+import { memo, type ReactElement, useState } from 'react';
 import { formatClock } from '@/lib/event/clock';
-import { summariseFields } from '@/lib/event/describe';
+import { countOf, formatCount, summariseFields } from '@/lib/event/describe';
 import type { LogEvent } from '@/lib/event/event';
 import type { Level } from '@/lib/event/level';
-import { EventDetail } from '../event/event-detail';
-import { LEVEL_TEXT } from '../toolbar/level-style';
+import { valuesAt } from '@/lib/query/values';
+import { LevelLabel } from '../toolbar/level-label';
+import { LogText } from './log-text';
 
-/** More than any screen shows of one line. Laying out the rest of a huge one would stall the page. */
-const LINE_CHARS = 500;
+/** Laying out all of a huge event would stall the page. The event's panel has the rest. */
+const LINE_CHARS = 300;
+const WRAPPED_CHARS = 2000;
+const UNFOLDED_CHARS = 20_000;
 const TINTS: Partial<Record<Level, string>> = { error: 'bg-error/6', fatal: 'bg-fatal/10' };
+
+export const COLUMN = 'w-[14ch] shrink-0 truncate';
+export const SOURCE_COLUMN = 'w-[11ch] shrink-0 truncate text-dim max-md:hidden';
+
+/** How rows are shown. It is one object, so that a row is drawn again only when it changes. */
+export interface RowStyle {
+  wrap: boolean;
+  utc: boolean;
+  columns: readonly string[];
+  highlight: RegExp | undefined;
+}
 
 interface Props {
   event: LogEvent;
-  expanded: boolean;
-  onToggle(id: string): void;
+  style: RowStyle;
+  selected: boolean;
 }
 
-export const EventRow = memo(function EventRow({ event, expanded, onToggle }: Props): ReactElement {
-  const { date, clock } = formatClock(Date.parse(event.time), false, Date.now());
-  const message = stripAnsi(event.message.slice(0, LINE_CHARS)).split('\n', 1)[0];
+export const EventRow = memo(function EventRow({ event, style, selected }: Props): ReactElement {
+  const { wrap, utc, columns, highlight } = style;
+  const [isUnfolded, setUnfolded] = useState(false);
+  const { date, clock } = formatClock(Date.parse(event.time), utc, Date.now());
+  const { pairs, stacks } = summariseFields(event.fields, columns);
+  const lineEnd = event.message.indexOf('\n');
+  const folded = [...(lineEnd < 0 ? [] : [event.message.slice(lineEnd + 1)]), ...stacks].join('\n');
+  const maxChars = wrap ? WRAPPED_CHARS : LINE_CHARS;
+  const message = event.message.slice(0, lineEnd < 0 ? maxChars : Math.min(lineEnd, maxChars));
   return (
-    <div data-event-id={event.id} data-level={event.level} className={TINTS[event.level]}>
-      <button
-        type="button"
-        aria-expanded={expanded}
-        onClick={() => getSelection()?.isCollapsed !== false && onToggle(event.id)}
-        className="flex h-5 w-full select-text gap-3 whitespace-pre px-3 text-left hover:bg-raised"
-      >
-        <span className="shrink-0 text-dim">{date ? `${date} ${clock}` : clock}</span>
-        <span className={`w-[5ch] shrink-0 font-medium uppercase ${LEVEL_TEXT[event.level]}`}>
-          {event.level === 'unknown' ? '–' : event.level}
+    <div
+      data-event-id={event.id}
+      data-level={event.level}
+      aria-current={selected || undefined}
+      className={`cursor-default px-3 ${selected ? 'bg-accent/15 shadow-[inset_2px_0_var(--color-accent)]' : `hover:bg-raised ${TINTS[event.level] ?? ''}`}`}
+    >
+      <div className={`flex gap-2 whitespace-pre md:gap-3 ${wrap ? '' : 'h-5'}`}>
+        <time dateTime={event.time} className="shrink-0 text-dim max-md:w-[8ch] max-md:overflow-hidden">
+          {date && <span className="max-md:hidden">{date} </span>}
+          {clock}
+        </time>
+        <LevelLabel level={event.level} />
+        <span className={SOURCE_COLUMN} title={event.host}>
+          {event.host}
         </span>
-        <span className="w-[12ch] shrink-0 truncate text-dim">{event.host}</span>
-        <span className="w-[12ch] shrink-0 truncate text-dim">{event.service}</span>
-        <span className="overflow-hidden text-ellipsis">
-          {message} <span className="text-dim">{summariseFields(event.fields).pairs.slice(0, LINE_CHARS)}</span>
+        <span className={SOURCE_COLUMN} title={event.service}>
+          {event.service}
         </span>
-      </button>
-      {expanded && <EventDetail event={event} />}
+        {columns.map((path) => (
+          <span key={path} className={COLUMN}>
+            {valuesAt(event, path).join(', ').slice(0, LINE_CHARS)}
+          </span>
+        ))}
+        <span
+          className={`min-w-0 grow ${wrap ? 'wrap-anywhere whitespace-pre-wrap' : 'overflow-hidden text-ellipsis'}`}
+        >
+          <LogText text={message} highlight={highlight} />{' '}
+          <span className="text-dim">
+            <LogText text={pairs.slice(0, Math.max(maxChars - message.length, 0))} highlight={highlight} />
+          </span>
+        </span>
+        {event.truncated && (
+          <span className="shrink-0 text-warn">cut from {formatCount(event.truncated.originalBytes)} bytes</span>
+        )}
+        {folded && (
+          <button
+            type="button"
+            tabIndex={-1}
+            aria-expanded={isUnfolded}
+            onClick={() => setUnfolded(!isUnfolded)}
+            className="h-5 shrink-0 select-none text-accent"
+          >
+            {isUnfolded ? '▾' : '▸'}
+            <span className="max-md:sr-only"> {countOf(folded.split('\n').length, 'line')}</span>
+          </button>
+        )}
+      </div>
+      {isUnfolded && (
+        <pre className="wrap-anywhere mb-1 whitespace-pre-wrap border-l pl-3 text-dim md:ml-[14ch]">
+          <LogText text={folded.slice(0, UNFOLDED_CHARS)} highlight={highlight} />
+        </pre>
+      )}
     </div>
   );
 });

@@ -1,21 +1,20 @@
 import type { ReactElement } from 'react';
+import { navigate } from '@/lib/client/address';
+import { withParameters } from '@/lib/client/api';
 import type { FeedStore } from '@/lib/client/feed-store';
 import { useFeed } from '@/lib/client/use-feed';
-import { formatClock } from '@/lib/event/clock';
+import { useView } from '@/lib/client/view';
+import { formatMoment } from '@/lib/event/clock';
 import { countOf, formatCount } from '@/lib/event/describe';
 import type { GapRecord } from '@/lib/event/event';
+import type { ExportFormat } from '@/lib/protocol/console';
 import type { Counts } from '@/lib/protocol/socket';
+import { FieldPicker } from '../overview/field-picker';
+import { Menu } from '../shell/menu';
 
-function describeSpan({ levels, sinceMs, complete }: Counts): string {
-  if (!complete) return 'Counting…';
-  const total = countOf(
-    levels.reduce((sum, count) => sum + count, 0),
-    'event',
-  );
-  if (sinceMs === null) return total;
-  const { date, clock } = formatClock(sinceMs, false, Date.now());
-  return `${total} received since ${date} ${clock.slice(0, 8)}`;
-}
+const MAX_COLUMNS = 8;
+const FORMATS: Record<ExportFormat, string> = { ndjson: 'JSON lines', csv: 'CSV', text: 'Text' };
+const TOGGLE = 'quiet-button aria-pressed:bg-accent/10 aria-pressed:text-accent';
 
 /** A gap row is gone from the screen in an instant during a storm, so the total stays here. */
 function describeLoss(counts: Counts, missed: readonly GapRecord[]): string | undefined {
@@ -25,18 +24,51 @@ function describeLoss(counts: Counts, missed: readonly GapRecord[]): string | un
   return parts.filter(Boolean).join(', ') || undefined;
 }
 
-export function FeedFooter({ store }: { store: FeedStore }): ReactElement {
+function Loss({ store }: { store: FeedStore }): ReactElement {
+  const { utc } = useView();
   const counts = useFeed(store, 'counts');
   const missed = useFeed(store, 'missed');
-  const following = useFeed(store, 'following');
   const loss = counts && describeLoss(counts, missed);
   return (
-    <div className="flex h-8 shrink-0 items-center gap-3 border-t bg-panel px-3 text-dim tabular-nums">
-      <span className="truncate">{counts && describeSpan(counts)}</span>
-      {counts && (
-        <span className={`whitespace-nowrap ${loss ? 'font-medium text-warn' : ''}`}>{loss ?? 'None lost'}</span>
-      )}
-      <button type="button" className="quiet-button ml-auto" onClick={following ? store.pause : store.follow}>
+    <span className={`min-w-0 grow truncate ${loss ? 'font-medium text-warn' : ''}`}>
+      {counts && (loss ?? 'None lost')}
+      {counts?.sinceMs && <span className="max-sm:hidden"> since {formatMoment(counts.sinceMs, utc)}</span>}
+    </span>
+  );
+}
+
+export function FeedFooter({ store }: { store: FeedStore }): ReactElement {
+  const { wrap, utc, since, until, columns } = useView();
+  const following = useFeed(store, 'following');
+  const q = useFeed(store, 'query');
+  return (
+    <div className="flex h-8 shrink-0 items-center gap-1 border-t bg-panel pr-1.5 pl-3 text-dim tabular-nums">
+      <Loss store={store} />
+      <button type="button" className={TOGGLE} aria-pressed={wrap} onClick={() => navigate({ wrap: wrap ? '' : '1' })}>
+        Wrap
+      </button>
+      <button type="button" className={TOGGLE} aria-pressed={utc} onClick={() => navigate({ utc: utc ? '' : '1' })}>
+        UTC
+      </button>
+      <Menu label="Columns" className="quiet-button">
+        {() => <FieldPicker list="columns" max={MAX_COLUMNS} />}
+      </Menu>
+      <Menu label="Export" className="quiet-button">
+        {(close) =>
+          Object.entries(FORMATS).map(([format, name]) => (
+            <a
+              key={format}
+              download
+              className="menu-item"
+              onClick={close}
+              href={withParameters('api/export', { q, since, until, format, columns: columns.join(',') })}
+            >
+              {name}
+            </a>
+          ))
+        }
+      </Menu>
+      <button type="button" className="quiet-button w-16" onClick={following ? store.pause : store.follow}>
         {following ? 'Pause' : 'Resume'}
       </button>
     </div>

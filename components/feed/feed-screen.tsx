@@ -1,19 +1,64 @@
-import type { ReactElement } from 'react';
+import { type ReactElement, useEffect, useEffectEvent } from 'react';
+import { navigate } from '@/lib/client/address';
 import type { FeedStore } from '@/lib/client/feed-store';
-import { LevelToggles } from '../toolbar/level-toggles';
-import { QueryBox } from '../toolbar/query-box';
+import { useFeed } from '@/lib/client/use-feed';
+import { useKeys } from '@/lib/client/use-keys';
+import { showRange, useView } from '@/lib/client/view';
+import { isEventId } from '@/lib/event/id';
+import { EventPanel } from '../event/event-panel';
 import { Feed } from './feed';
 import { FeedFooter } from './feed-footer';
 
-export function FeedScreen({ store, query }: { store: FeedStore; query: string }): ReactElement {
+export function FeedScreen({ store }: { store: FeedStore }): ReactElement {
+  const { event, wrap, utc } = useView();
+
+  async function step(direction: 'before' | 'after', condition?: string): Promise<void> {
+    store.pause();
+    const id = await store.neighbour(event || undefined, direction, condition);
+    if (!id) return;
+    navigate({ event: id }, event ? 'replace' : 'push');
+    await store.seek(id);
+  }
+  const togglePause = (): void => (store.snapshot().following ? store.pause() : store.follow());
+  useKeys({
+    j: () => step('after'),
+    k: () => step('before'),
+    e: () => step('after', 'level>=error'),
+    E: () => step('before', 'level>=error'),
+    ' ': togglePause,
+    p: togglePause,
+    G: () => {
+      showRange();
+      store.follow();
+    },
+    w: () => navigate({ wrap: wrap ? '' : '1' }),
+    u: () => navigate({ utc: utc ? '' : '1' }),
+    Escape: () => navigate({ event: '' }),
+  });
+
+  // A permalink opens the feed where its event is.
+  const loaded = useFeed(store, 'loaded');
+  const seekLinked = useEffectEvent(() => isEventId(event) && store.seek(event));
+  useEffect(() => void (loaded && seekLinked()), [loaded]);
+
+  // An open menu holds the rows still, as a selection in them does.
+  useEffect(() => {
+    const hold = (toggle: Event): void => {
+      if (!(toggle.target as HTMLElement).matches(':popover-open') || !store.snapshot().following) return;
+      store.pause();
+      toggle.target?.addEventListener('beforetoggle', store.follow, { once: true });
+    };
+    document.addEventListener('toggle', hold, true);
+    return () => document.removeEventListener('toggle', hold, true);
+  }, [store]);
+
   return (
     <>
-      <div className="flex flex-wrap gap-2 border-b px-3 py-2">
-        <QueryBox store={store} query={query} />
-        <LevelToggles store={store} query={query} />
+      <div className="flex min-w-0 grow flex-col">
+        <Feed store={store} />
+        <FeedFooter store={store} />
       </div>
-      <Feed store={store} filtered={query.trim() !== ''} />
-      <FeedFooter store={store} />
+      {event && <EventPanel id={event} />}
     </>
   );
 }

@@ -1,27 +1,37 @@
-import { type ReactElement, useCallback, useState } from 'react';
+import { type MouseEvent, type ReactElement, useMemo } from 'react';
 import { navigate } from '@/lib/client/address';
 import type { FeedStore } from '@/lib/client/feed-store';
+import { tryParse } from '@/lib/client/query-edit';
 import { useFeed } from '@/lib/client/use-feed';
+import { togglePath, useView } from '@/lib/client/view';
+import { formatClock } from '@/lib/event/clock';
 import { countOf } from '@/lib/event/describe';
 import { isGap } from '@/lib/event/event';
+import { highlightFor } from '@/lib/query/literals';
+import { EVERYTHING } from '@/lib/query/tree';
 import { FirstEvent } from '../setup/first-event';
 import { Notice } from '../shell/notice';
-import { EventRow } from './event-row';
+import { COLUMN, EventRow, type RowStyle, SOURCE_COLUMN } from './event-row';
 import { GapRow } from './gap-row';
 import { useFeedScroll } from './use-feed-scroll';
 
-function NoRows({ store, filtered }: { store: FeedStore; filtered: boolean }): ReactElement {
+function NoRows({ store }: { store: FeedStore }): ReactElement {
+  const { query, since, until } = useView();
   const loaded = useFeed(store, 'loaded');
   const refusal = useFeed(store, 'refusal');
   if (!loaded && !refusal) return <Notice title="Loading…" />;
-  if (!filtered) return <FirstEvent />;
+  if (!query.trim() && !since && !until) return <FirstEvent />;
   return (
-    <Notice title={loaded ? 'Nothing matches yet' : 'The query cannot run'}>
+    <Notice title={loaded ? 'Nothing matches' : 'The query cannot run'}>
       <p className="text-dim">
-        {loaded ? 'New matches will appear here as they arrive.' : 'Correct it above, or clear it.'}
+        {!loaded
+          ? 'Correct it above, or clear it.'
+          : until
+            ? 'Try a wider range.'
+            : 'New matches will appear here as they arrive.'}
       </p>
-      <button type="button" className="button" onClick={() => navigate({ q: '' })}>
-        Clear the query
+      <button type="button" className="button" onClick={() => navigate({ q: '', since: '', until: '' })}>
+        Show everything
       </button>
     </Notice>
   );
@@ -29,59 +39,96 @@ function NoRows({ store, filtered }: { store: FeedStore; filtered: boolean }): R
 
 function BackToLive({ store }: { store: FeedStore }): ReactElement {
   const newer = useFeed(store, 'newer');
+  const detached = useFeed(store, 'detached');
   return (
     <button
       type="button"
       onClick={store.follow}
-      className="absolute bottom-3 left-1/2 h-8 -translate-x-1/2 whitespace-nowrap rounded-full bg-accent px-4 font-medium text-page tabular-nums shadow-lg"
+      className="absolute right-6 bottom-3 h-8 whitespace-nowrap rounded-full bg-accent px-4 font-medium text-page tabular-nums shadow-lg"
     >
-      ↓ {newer > 0 ? countOf(newer, 'new row') : 'Back to live'}
+      ↓ {newer > 0 && !detached ? countOf(newer, 'new row') : 'Follow the newest'}
     </button>
   );
 }
 
-export function Feed({ store, filtered }: { store: FeedStore; filtered: boolean }): ReactElement {
+function ColumnHeadings({ columns, timeChars }: { columns: readonly string[]; timeChars: number }): ReactElement {
+  return (
+    <div className="flex h-6 shrink-0 items-center gap-2 overflow-hidden border-b bg-panel px-3 font-mono text-dim text-log md:gap-3">
+      <span className="shrink-0 max-md:w-[8ch]!" style={{ width: `${timeChars}ch` }}>
+        time
+      </span>
+      <span className="w-[5ch] shrink-0">level</span>
+      <span className={SOURCE_COLUMN}>host</span>
+      <span className={SOURCE_COLUMN}>service</span>
+      {columns.map((path) => (
+        <button
+          key={path}
+          type="button"
+          title={`Remove the column ${path}`}
+          className={`${COLUMN} text-left hover:line-through`}
+          onClick={() => togglePath('columns', path)}
+        >
+          {path}
+        </button>
+      ))}
+      message
+    </div>
+  );
+}
+
+/** One listener for all rows. The keyboard opens them with j and k. */
+function openClickedRow(event: MouseEvent): void {
+  const target = event.target as HTMLElement;
+  const id = target.closest<HTMLElement>('[data-event-id]')?.dataset.eventId;
+  if (id && !target.closest('button') && getSelection()?.isCollapsed !== false) navigate({ event: id });
+}
+
+export function Feed({ store }: { store: FeedStore }): ReactElement {
+  const { wrap, utc, columns, event: openId } = useView();
   const rows = useFeed(store, 'rows');
   const following = useFeed(store, 'following');
-  const [expandedId, setExpandedId] = useState<string>();
-  const toggle = useCallback(
-    (id: string) => {
-      store.pause();
-      setExpandedId((current) => (current === id ? undefined : id));
-    },
-    [store],
+  const query = useFeed(store, 'query');
+  const style = useMemo<RowStyle>(
+    () => ({ wrap, utc, columns, highlight: highlightFor(tryParse(query) ?? EVERYTHING) }),
+    [wrap, utc, columns, query],
   );
-  const { scroller, virtualizer, start, end, topPx, onScroll } = useFeedScroll(store, rows, following);
+  const { scroller, measure, start, end, abovePx, belowPx, onScroll } = useFeedScroll(store, rows, following);
+  const drawn = rows.slice(start, end);
+  const first = drawn[0]?.record;
+  const hasDates = first && !isGap(first) && formatClock(Date.parse(first.time), utc, Date.now()).date !== '';
   return (
-    <div className="relative min-h-0 grow">
-      <div
-        ref={scroller}
-        role="log"
-        aria-label="Events"
-        aria-live="off"
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it
-        tabIndex={0}
-        onScroll={onScroll}
-        onWheel={(event) => event.deltaY < 0 && event.currentTarget.scrollTop > 0 && store.pause()}
-        onPointerDown={store.pause}
-        className="absolute inset-0 flex flex-col overflow-y-scroll font-mono text-log [overflow-anchor:none]"
-      >
-        {rows.length === 0 && <NoRows store={store} filtered={filtered} />}
-        <div className="relative shrink-0" style={{ height: virtualizer.getTotalSize() }}>
-          <div className="absolute inset-x-0" style={topPx === undefined ? { bottom: 0 } : { top: topPx }}>
-            {rows.slice(start, end).map(({ key, record }, offset) => (
-              <div key={key} data-index={start + offset} ref={following ? undefined : virtualizer.measureElement}>
+    <>
+      {columns.length > 0 && <ColumnHeadings columns={columns} timeChars={hasDates ? 23 : 12} />}
+      <div className="relative min-h-0 grow">
+        {/* biome-ignore lint/a11y/useKeyWithClickEvents: see openClickedRow */}
+        <div
+          ref={scroller}
+          role="log"
+          aria-label="Events"
+          aria-live="off"
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it
+          tabIndex={0}
+          onScroll={onScroll}
+          onWheel={(event) => event.deltaY < 0 && event.currentTarget.scrollTop > 0 && store.pause()}
+          onPointerDown={store.pause}
+          onClick={openClickedRow}
+          className="absolute inset-0 flex flex-col overflow-x-hidden overflow-y-scroll bg-page font-mono text-log outline-none contain-strict [overflow-anchor:none]"
+        >
+          {rows.length === 0 && <NoRows store={store} />}
+          <div className="shrink-0" style={{ paddingTop: abovePx, paddingBottom: belowPx }}>
+            {drawn.map(({ key, record }, offset) => (
+              <div key={key} data-index={start + offset} ref={measure}>
                 {isGap(record) ? (
                   <GapRow record={record} />
                 ) : (
-                  <EventRow event={record} expanded={!following && key === expandedId} onToggle={toggle} />
+                  <EventRow event={record} style={style} selected={key === openId} />
                 )}
               </div>
             ))}
           </div>
         </div>
+        {!following && <BackToLive store={store} />}
       </div>
-      {!following && <BackToLive store={store} />}
-    </div>
+    </>
   );
 }

@@ -1,20 +1,23 @@
-import { useVirtualizer, type Virtualizer } from '@tanstack/react-virtual';
-import { type RefObject, useCallback, useEffect, useLayoutEffect, useRef } from 'react';
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { type RefObject, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef } from 'react';
 import type { FeedStore } from '@/lib/client/feed-store';
 import type { Row } from '@/lib/client/row';
+import { useFeed } from '@/lib/client/use-feed';
+import { compareIds } from '@/lib/event/id';
 
-export const ROW_PX = 20;
+const ROW_PX = 20;
 const AT_END_PX = 4;
 const LOAD_WITHIN_PX = 1200;
 
 export interface FeedScroll {
   scroller: RefObject<HTMLDivElement | null>;
-  virtualizer: Virtualizer<HTMLDivElement, HTMLDivElement>;
-  /** The rows to draw are `start…end`. */
+  /** For each drawn row. */
+  measure: ((element: HTMLDivElement | null) => void) | undefined;
+  /** The rows to draw are `start…end`, with blank space for the others above and below. */
   start: number;
   end: number;
-  /** Where the first of them goes. Undefined while following, when they hang from the bottom. */
-  topPx: number | undefined;
+  abovePx: number;
+  belowPx: number;
   onScroll(): void;
 }
 
@@ -32,20 +35,35 @@ export function useFeedScroll(store: FeedStore, rows: readonly Row[], following:
     overscan: 12,
     useFlushSync: false,
   });
-  const totalPx = virtualizer.getTotalSize();
   const viewPx = virtualizer.scrollRect?.height ?? 0;
 
+  // After every drawing, since wrapping changes the height too.
   useLayoutEffect(() => {
     const element = scroller.current;
     if (!following || !element) return;
     element.scrollTop = element.scrollHeight;
     lastTop.current = element.scrollTop;
-  }, [following, totalPx, viewPx]);
+  });
 
   // The virtualizer remembers each height that it has measured, and a live feed has no last row.
   useEffect(() => {
     if (following && virtualizer.itemSizeCache.size > 0) virtualizer.measure();
   }, [following, virtualizer]);
+
+  // Rows that do not fill the screen cannot be scrolled to ask for more.
+  useEffect(() => {
+    if (rows.length * ROW_PX < viewPx + LOAD_WITHIN_PX) void store.loadOlder();
+  }, [store, rows, viewPx]);
+
+  const sought = useFeed(store, 'sought');
+  const reveal = useEffectEvent((id: string) => {
+    const index = rows.findIndex((row) => row.id && compareIds(row.id, id) >= 0);
+    const { startIndex = 0, endIndex = 0 } = virtualizer.range ?? {};
+    if (following || index < 0) return;
+    virtualizer.scrollToIndex(index, { align: index >= startIndex - 1 && index <= endIndex + 1 ? 'auto' : 'center' });
+    lastTop.current = scroller.current?.scrollTop ?? 0;
+  });
+  useEffect(() => sought && reveal(sought.id), [sought]);
 
   function onScroll(): void {
     const element = scroller.current as HTMLDivElement;
@@ -53,22 +71,23 @@ export function useFeedScroll(store: FeedStore, rows: readonly Row[], following:
     const belowPx = element.scrollHeight - element.scrollTop - element.clientHeight;
     lastTop.current = element.scrollTop;
     if (movedPx < 0 && belowPx > AT_END_PX) store.pause();
-    if (movedPx < 0 && element.scrollTop < LOAD_WITHIN_PX) void store.loadOlder();
+    if (!following && element.scrollTop < LOAD_WITHIN_PX) void store.loadOlder();
     if (movedPx > 0 && belowPx <= AT_END_PX) void store.loadNewer();
   }
 
   // The virtualizer learns of a scroll one frame late, which at live speed would show as blank rows.
   if (following) {
     const start = Math.max(rows.length - Math.ceil(viewPx / ROW_PX) - 1, 0);
-    return { scroller, virtualizer, start, end: rows.length, topPx: undefined, onScroll };
+    return { scroller, measure: undefined, start, end: rows.length, abovePx: start * ROW_PX, belowPx: 0, onScroll };
   }
   const items = virtualizer.getVirtualItems();
   return {
     scroller,
-    virtualizer,
+    measure: virtualizer.measureElement,
     start: items[0]?.index ?? 0,
     end: (items.at(-1)?.index ?? -1) + 1,
-    topPx: items[0]?.start ?? 0,
+    abovePx: items[0]?.start ?? 0,
+    belowPx: virtualizer.getTotalSize() - (items.at(-1)?.end ?? 0),
     onScroll,
   };
 }

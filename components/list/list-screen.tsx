@@ -4,6 +4,7 @@ import { useApi } from '@/lib/client/api';
 import { formatCount } from '@/lib/event/describe';
 import type { ListPage, Setup } from '@/lib/protocol/http';
 import { Notice } from '../shell/notice';
+import { Scroller } from '../shell/scroller';
 
 const PAGE_SIZE = 50;
 const ENTRY_CHARS = 2000;
@@ -16,8 +17,7 @@ function Entries({ page }: { page: number }): ReactElement {
   const pages = Math.max(Math.ceil(value.total / PAGE_SIZE), 1);
   return (
     <>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it */}
-      <section aria-label="Entries" tabIndex={0} className="flex min-h-0 grow flex-col overflow-auto">
+      <Scroller label="Entries">
         {value.total === 0 && (
           <Notice title="The list is empty">
             Push an entry to it, then refresh. Events sent to the stream do not pass through it.
@@ -37,7 +37,7 @@ function Entries({ page }: { page: number }): ReactElement {
             </li>
           ))}
         </ol>
-      </section>
+      </Scroller>
       <nav aria-label="Pages" className="flex h-10 shrink-0 items-center gap-2 border-t bg-panel px-3">
         <span className="grow text-dim">
           Page {page} of {pages}, {formatCount(value.total)} in all

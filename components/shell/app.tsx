@@ -1,20 +1,35 @@
 'use client';
 
-import type { MouseEvent, ReactElement } from 'react';
-import { addressWith, navigate, useAddress } from '@/lib/client/address';
+import type { ComponentType, MouseEvent, ReactElement } from 'react';
+import { addressWith, navigate } from '@/lib/client/address';
+import type { FeedStore } from '@/lib/client/feed-store';
 import { useFeedStore } from '@/lib/client/use-feed';
 import { useIsBrowser } from '@/lib/client/use-is-browser';
-import { FeedScreen } from '../feed/feed-screen';
+import { useKeys } from '@/lib/client/use-keys';
+import { useUnseenErrors } from '@/lib/client/use-unseen-errors';
+import { useFilter, useView } from '@/lib/client/view';
 import { ListScreen } from '../list/list-screen';
+import { Explorer } from '../overview/explorer';
+import { SourcesScreen } from '../sources/sources-screen';
 import { ConnectionAdvice, ConnectionStatus } from './connection-status';
+import { Help } from './help';
 import { Logo } from './logo';
+import { ThemeButton } from './theme-button';
 
-const SCREENS: [view: string, label: string][] = [
-  ['', 'Feed'],
-  ['list', 'Redis list'],
+interface Screen {
+  view: string;
+  label: string;
+  Body: ComponentType<{ store: FeedStore }>;
+}
+
+const SCREENS: [Screen, ...Screen[]] = [
+  { view: '', label: 'Feed', Body: Explorer },
+  { view: 'patterns', label: 'Patterns', Body: Explorer },
+  { view: 'sources', label: 'Sources', Body: SourcesScreen },
+  { view: 'list', label: 'Redis list', Body: ListScreen },
 ];
 
-function ScreenLink({ view, label, current }: { view: string; label: string; current: boolean }): ReactElement {
+function ScreenLink({ screen: { view, label }, current }: { screen: Screen; current: boolean }): ReactElement {
   function open(event: MouseEvent): void {
     if (event.metaKey || event.ctrlKey || event.shiftKey) return;
     event.preventDefault();
@@ -25,7 +40,7 @@ function ScreenLink({ view, label, current }: { view: string; label: string; cur
       href={addressWith({ view })}
       onClick={open}
       aria-current={current ? 'page' : undefined}
-      className={`flex items-center whitespace-nowrap border-b-2 px-2.5 pt-0.5 ${current ? 'border-accent' : 'border-transparent text-dim hover:text-ink'}`}
+      className={`flex items-center whitespace-nowrap border-b-2 px-2 pt-0.5 sm:px-2.5 ${current ? 'border-accent' : 'border-transparent text-dim hover:text-ink'}`}
     >
       {label}
     </a>
@@ -33,26 +48,29 @@ function ScreenLink({ view, label, current }: { view: string; label: string; cur
 }
 
 function Shell(): ReactElement {
-  const address = useAddress();
-  const view = SCREENS.find(([name]) => name === address.get('view'))?.[0] ?? '';
-  const query = address.get('q') ?? '';
-  const store = useFeedStore({ query });
+  const view = useView();
+  const current = SCREENS.find((screen) => screen.view === view.screen) ?? SCREENS[0];
+  const store = useFeedStore(useFilter(view));
+  useUnseenErrors(store);
+  useKeys(Object.fromEntries(SCREENS.map((screen, index) => [index + 1, () => navigate({ view: screen.view })])));
   return (
     <div className="flex h-dvh flex-col">
-      <header className="flex h-10 shrink-0 items-center gap-3 border-b bg-panel px-3">
-        <h1>
+      <header className="flex h-10 shrink-0 items-center gap-2 border-b bg-panel px-3">
+        <h1 className="shrink-0">
           <Logo />
         </h1>
-        <nav aria-label="Screens" className="flex grow self-stretch overflow-x-auto">
-          {SCREENS.map(([name, label]) => (
-            <ScreenLink key={name} view={name} label={label} current={name === view} />
+        <nav aria-label="Screens" className="flex min-w-0 grow self-stretch overflow-x-auto [scrollbar-width:none]">
+          {SCREENS.map((screen) => (
+            <ScreenLink key={screen.view} screen={screen} current={screen === current} />
           ))}
         </nav>
         <ConnectionStatus store={store} />
+        <ThemeButton />
+        <Help />
       </header>
       <main className="flex min-h-0 grow flex-col">
         <ConnectionAdvice store={store} />
-        {view === 'list' ? <ListScreen /> : <FeedScreen store={store} query={query} />}
+        <current.Body store={store} />
       </main>
     </div>
   );

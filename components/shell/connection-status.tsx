@@ -19,7 +19,7 @@ export function ConnectionStatus({ store }: { store: FeedStore }): ReactElement 
   return (
     <span role="status" className="flex shrink-0 items-center gap-2 whitespace-nowrap">
       <span className={`size-2 rounded-full ${colour}`} />
-      {label}
+      <span className={state === 'live' ? 'max-sm:sr-only' : ''}>{label}</span>
     </span>
   );
 }

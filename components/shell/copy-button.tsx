@@ -1,6 +1,14 @@
 import { type ReactElement, useEffect, useState } from 'react';
 
-export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }): ReactElement {
+export function CopyButton({
+  text,
+  label = 'Copy',
+  quiet,
+}: {
+  text: string;
+  label?: string;
+  quiet?: boolean;
+}): ReactElement {
   const [outcome, setOutcome] = useState<string>();
   useEffect(() => {
     const timer = outcome && setTimeout(() => setOutcome(undefined), 1500);
@@ -17,7 +25,7 @@ export function CopyButton({ text, label = 'Copy' }: { text: string; label?: str
     }
   }
   return (
-    <button type="button" className="button font-sans text-ui" onClick={copy}>
+    <button type="button" className={`${quiet ? 'quiet-button' : 'button'} font-sans text-ui`} onClick={copy}>
       {outcome ?? label}
     </button>
   );

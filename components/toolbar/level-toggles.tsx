@@ -8,8 +8,16 @@ import { LEVELS } from '@/lib/event/level';
 import { EVERYTHING } from '@/lib/query/tree';
 import { LEVEL_TEXT } from './level-style';
 
-export function LevelToggles({ store, query }: { store: FeedStore; query: string }): ReactElement {
-  const counts = useFeed(store, 'counts');
+interface Props {
+  store: FeedStore;
+  query: string;
+  /** Given while a time range is chosen, which the live counts know nothing of. */
+  rangeCounts?: number[];
+}
+
+export function LevelToggles({ store, query, rangeCounts }: Props): ReactElement {
+  const liveCounts = useFeed(store, 'counts')?.levels;
+  const counts = rangeCounts ?? liveCounts;
   const parsed = tryParse(query) ?? EVERYTHING;
   const chosen = chosenLevels(parsed);
   return (
@@ -24,8 +32,8 @@ export function LevelToggles({ store, query }: { store: FeedStore; query: string
         >
           <span className={`font-medium ${LEVEL_TEXT[level]}`}>{level}</span>{' '}
           {/* Room for a full window's count, so that no button moves as the numbers grow. */}
-          <span className="min-w-[7ch] text-right font-mono text-dim text-log">
-            {formatCount(counts?.levels[kind] ?? 0)}
+          <span className="text-right xl:min-w-[7ch] sm:min-w-[4ch] font-mono text-dim text-log">
+            {formatCount(counts?.[kind] ?? 0)}
           </span>
         </button>
       ))}

@@ -1,27 +1,152 @@
-import type { ReactElement } from 'react';
+import { type ClipboardEvent, type KeyboardEvent, type ReactElement, useEffect, useId, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
 import { navigate } from '@/lib/client/address';
+import { useApi } from '@/lib/client/api';
+import { type Suggestion, suggest } from '@/lib/client/completion';
 import type { FeedStore } from '@/lib/client/feed-store';
+import { pastedQuery } from '@/lib/client/query-edit';
 import { useFeed } from '@/lib/client/use-feed';
+import { useKeys } from '@/lib/client/use-keys';
+import type { FieldReport } from '@/lib/protocol/console';
+import type { Refusal } from '@/lib/protocol/socket';
+
+/** Keys that come faster than this are one change. */
+const TYPING_MS = 60;
+const FIELDS_REFRESH_MS = 10_000;
+const EXCERPT_CHARS = 30;
+
+function Problem({ refusal: { message, position }, query }: { refusal: Refusal; query: string }): ReactElement {
+  return (
+    <div role="alert" className="px-2 py-1">
+      {position !== undefined && (
+        <p className="truncate whitespace-pre font-mono text-log">
+          {query.slice(Math.max(position - EXCERPT_CHARS, 0), position)}
+          <span className="bg-error text-page">{query.charAt(position) || ' '}</span>
+          {query.slice(position + 1, position + EXCERPT_CHARS)}
+        </p>
+      )}
+      <p className="text-error">{message}</p>
+    </div>
+  );
+}
 
 export function QueryBox({ store, query }: { store: FeedStore; query: string }): ReactElement {
   const refusal = useFeed(store, 'refusal');
+  const input = useRef<HTMLInputElement>(null);
+  const listId = useId();
+  /** What has been typed and is not in the address yet. */
+  const [draft, setDraft] = useState<string>();
+  const [isComposing, setComposing] = useState(false);
+  const [isFocused, setFocused] = useState(false);
+  /** Where completion applies, while it is offered. */
+  const [caret, setCaret] = useState<number>();
+  const [active, setActive] = useState(-1);
+  /** What typing last put in the address. Going on from there makes no further step in the history. */
+  const typed = useRef<string>(undefined);
+  const fields =
+    useApi<{ fields: FieldReport[] }>(isFocused ? 'api/fields' : undefined, FIELDS_REFRESH_MS).value?.fields ?? [];
+  const text = draft ?? query;
+  const suggestions = caret === undefined || isComposing ? [] : suggest(text, caret, fields);
+  useKeys({ '/': () => input.current?.select() });
+
+  useEffect(() => {
+    if (draft === undefined || isComposing) return;
+    const timer = setTimeout(() => {
+      navigate({ q: draft }, typed.current === query ? 'replace' : 'push');
+      typed.current = draft;
+      setDraft(undefined);
+    }, TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [draft, isComposing, query]);
+
+  function edit(next: string, nextCaret: number | undefined): void {
+    setDraft(next);
+    setCaret(nextCaret);
+    setActive(-1);
+  }
+
+  function take(suggestion: Omit<Suggestion, 'label'>): void {
+    flushSync(() => edit(suggestion.text, suggestion.caret));
+    input.current?.setSelectionRange(suggestion.caret, suggestion.caret);
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.nativeEvent.isComposing) return;
+    const chosen = suggestions[active] ?? (event.key === 'Tab' && !event.shiftKey ? suggestions[0] : undefined);
+    if ((event.key === 'Enter' || event.key === 'Tab') && chosen) take(chosen);
+    else if (event.key === 'ArrowDown') setActive((active + 1) % Math.max(suggestions.length, 1));
+    else if (event.key === 'ArrowUp') setActive(active <= 0 ? suggestions.length - 1 : active - 1);
+    else if (event.key === 'Escape' && suggestions.length > 0) setCaret(undefined);
+    else if (event.key === 'Escape' || event.key === 'Enter') input.current?.blur();
+    else return;
+    event.preventDefault();
+  }
+
+  function onPaste(event: ClipboardEvent<HTMLInputElement>): void {
+    const before = text.slice(0, event.currentTarget.selectionStart ?? 0);
+    // After `field:` or inside quotes, the text is a value and goes in as it is.
+    if (/\S$/.test(before) || before.split('"').length % 2 === 0) return;
+    event.preventDefault();
+    const head =
+      before + pastedQuery(event.clipboardData.getData('text'), (path) => fields.some((field) => field.path === path));
+    take({ text: head + text.slice(event.currentTarget.selectionEnd ?? 0), caret: head.length });
+  }
+
   return (
-    <div className="relative min-w-64 grow">
+    <div className="relative min-w-40 grow basis-40 xl:basis-64">
       <input
+        ref={input}
         type="search"
+        // biome-ignore lint/a11y/noRedundantRoles: scripts find the box by this attribute
+        role="searchbox"
         aria-label="Query"
         aria-invalid={refusal !== undefined}
+        aria-autocomplete="list"
+        aria-controls={suggestions.length > 0 ? listId : undefined}
+        aria-activedescendant={suggestions[active] && `${listId}-${active}`}
         placeholder="Search, or try level>=warn timeout"
         spellCheck={false}
-        value={query}
-        onChange={(event) => navigate({ q: event.target.value }, query ? 'replace' : 'push')}
+        autoComplete="off"
+        autoCapitalize="off"
+        value={text}
+        onChange={({ target }) => edit(target.value, target.selectionStart ?? undefined)}
+        onCompositionStart={() => setComposing(true)}
+        onCompositionEnd={() => setComposing(false)}
+        onKeyDown={onKeyDown}
+        onPaste={onPaste}
+        onFocus={() => setFocused(true)}
+        onBlur={() => {
+          setFocused(false);
+          setCaret(undefined);
+          if (draft !== undefined) navigate({ q: draft });
+          setDraft(undefined);
+          typed.current = undefined;
+        }}
         className="field w-full font-mono text-log aria-invalid:border-error"
       />
-      {refusal && (
-        <p role="alert" className="absolute top-8 z-20 rounded border bg-panel px-2 py-1 text-error">
-          {refusal.message}
-        </p>
-      )}
+      <div className="absolute top-8 z-30 w-full min-w-72 max-w-xl rounded-md border bg-page p-1 shadow-xl empty:hidden">
+        {suggestions.length > 0 && (
+          <div id={listId} role="listbox" aria-label="Completions">
+            {suggestions.map((suggestion, index) => (
+              <div
+                key={suggestion.label}
+                id={`${listId}-${index}`}
+                role="option"
+                tabIndex={-1}
+                aria-selected={index === active}
+                onMouseDown={(event) => {
+                  event.preventDefault();
+                  take(suggestion);
+                }}
+                className="menu-item cursor-pointer overflow-hidden font-mono text-log aria-selected:bg-raised"
+              >
+                {suggestion.label}
+              </div>
+            ))}
+          </div>
+        )}
+        {refusal && suggestions.length === 0 && <Problem refusal={refusal} query={query} />}
+      </div>
     </div>
   );
 }

@@ -33,19 +33,23 @@ export interface Loaded<T> {
   /** The last good answer, which stays while the next is on its way or has failed. */
   value?: T;
   error?: string;
+  /** What was last answered or failed, which trails what has been asked for. */
+  path?: string;
 }
 
 /** Gets `path`, and again `refreshMs` after each answer while the tab is visible. */
-export function useApi<T>(path: string, refreshMs?: number): Loaded<T> {
+export function useApi<T>(path: string | undefined, refreshMs?: number): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
   useEffect(() => {
+    if (path === undefined) return;
     const abort = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;
     async function load(isFirst: boolean): Promise<void> {
       try {
-        if (isFirst || !document.hidden) setLoaded({ value: await callApi<T>(path, { signal: abort.signal }) });
+        if (isFirst || !document.hidden)
+          setLoaded({ value: await callApi<T>(path as string, { signal: abort.signal }), path });
       } catch (error) {
-        if (!abort.signal.aborted) setLoaded(({ value }) => ({ value, error: (error as Error).message }));
+        if (!abort.signal.aborted) setLoaded(({ value }) => ({ value, error: (error as Error).message, path }));
       }
       if (refreshMs !== undefined && !abort.signal.aborted) timer = setTimeout(() => void load(false), refreshMs);
     }

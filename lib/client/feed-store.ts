@@ -1,13 +1,14 @@
 import { type GapRecord, isGap } from '../event/event';
-import type { Counts, Filter, Frame, Refusal } from '../protocol/socket';
+import { nextId } from '../event/id';
+import type { Counts, Filter, Frame, Page, Refusal } from '../protocol/socket';
 import { baseUrl } from './api';
-import { decodeRows, type Row } from './row';
+import { decodeRows, keep, type Row } from './row';
 import { type ConnectionState, Subscriber } from './subscriber';
 
 const PAGE_ROWS = 200;
+const FRAME_ROWS = 400;
 const LIVE_ROWS = 1000;
 const PAUSED_ROWS = 5000;
-const MAX_CHARS = 16_000_000;
 /** Nobody can read a screen that changes more often than this, and in a storm even less often. */
 const CALM_REDRAW_MS = 25;
 const STORM_REDRAW_MS = 80;
@@ -21,20 +22,19 @@ export interface FeedState {
   following: boolean;
   /** Matches that came after `rows`, while not following. */
   newer: number;
+  /** `rows` are from somewhere in the past, and `newer` is not all that lies after them. */
+  detached: boolean;
+  /** The row to bring into view. Each request is a new object. */
+  sought: { id: string } | undefined;
+  /** Errors that have matched since the page was opened. */
+  errors: number;
+  /** The query that `rows` match, which trails the address while that holds one that cannot run. */
+  query: string;
   counts: Counts | undefined;
   /** Gaps that this viewer alone has had. */
   missed: readonly GapRecord[];
   connection: ConnectionState;
   refusal: Refusal | undefined;
-}
-
-/** At most `maxRows` from one end, and fewer if they are huge. */
-function keep(rows: readonly Row[], maxRows: number, end: 'newest' | 'oldest'): readonly Row[] {
-  let count = 0;
-  for (let chars = 0; count < Math.min(rows.length, maxRows) && chars < MAX_CHARS; count++) {
-    chars += (rows[end === 'newest' ? rows.length - 1 - count : count] as Row).line.length;
-  }
-  return end === 'newest' ? rows.slice(rows.length - count) : rows.slice(0, count);
 }
 
 /** The rows of the live feed, for `useSyncExternalStore`. */
@@ -45,6 +45,10 @@ export class FeedStore {
     hasOlder: false,
     following: true,
     newer: 0,
+    detached: false,
+    sought: undefined,
+    errors: 0,
+    query: '',
     counts: undefined,
     missed: [],
     connection: { state: 'connecting' },
@@ -80,7 +84,7 @@ export class FeedStore {
 
   setFilter(filter: Filter): void {
     this.#show({ refusal: undefined });
-    this.#subscriber?.subscribe({ ...filter, last: PAGE_ROWS, maxRows: LIVE_ROWS });
+    this.#subscriber?.subscribe({ ...filter, last: PAGE_ROWS, maxRows: FRAME_ROWS });
   }
 
   /** Holds exactly the rows that are on screen. */
@@ -93,14 +97,15 @@ export class FeedStore {
   follow = (): void => {
     const active = this.#subscriber?.active;
     if (this.#state.following || !active) return;
-    if (this.#state.newer === 0) this.#show({ following: true });
+    if (this.#state.newer === 0 && !this.#state.detached) this.#show({ following: true });
     else this.#subscriber?.subscribe(active);
   };
 
   loadOlder = async (): Promise<void> => {
     const before = this.#state.rows.find((row) => row.id)?.id;
-    if (this.#state.following || !this.#state.hasOlder || !before) return;
+    if (!this.#state.hasOlder || !before) return;
     await this.#load({ before }, (page, more) => {
+      if (this.#state.rows.find((row) => row.id)?.id !== before) return {};
       const all = [...page, ...this.#state.rows];
       const rows = keep(all, PAUSED_ROWS, 'oldest');
       return { rows, hasOlder: more, newer: this.#state.newer + all.length - rows.length };
@@ -110,14 +115,53 @@ export class FeedStore {
   /** For a reader who has reached the last row: the next page, or back to live when that is all there is. */
   loadNewer = async (): Promise<void> => {
     const after = this.#state.rows.findLast((row) => row.id)?.id;
-    if (this.#state.newer <= PAGE_ROWS || !after) return this.follow();
+    if ((this.#state.newer <= PAGE_ROWS && !this.#state.detached) || !after) return this.follow();
     await this.#load({ after }, (page, more) => {
+      if (this.#state.following) return {};
       const all = [...this.#state.rows, ...page];
       const rows = keep(all, PAUSED_ROWS, 'newest');
       const newer = more ? Math.max(this.#state.newer - page.length, 1) : 1;
-      return { rows, newer, hasOlder: this.#state.hasOlder || rows.length < all.length };
+      return {
+        rows,
+        newer,
+        detached: this.#state.detached && more,
+        hasOlder: this.#state.hasOlder || rows.length < all.length,
+      };
     });
   };
+
+  /** Pauses with the event `id` in view, or the matches around where it would be. */
+  async seek(id: string): Promise<void> {
+    this.pause();
+    const subscriber = this.#subscriber;
+    if (this.#state.rows.some((row) => row.id === id)) return this.#show({ sought: { id } });
+    const generation = ++this.#generation;
+    const ask = (anchor: object): Promise<Page<ArrayBuffer> | undefined> | undefined =>
+      subscriber?.active &&
+      subscriber.page({ ...subscriber.active, ...anchor, limit: PAGE_ROWS }).catch(() => undefined);
+    const [older, newer] = await Promise.all([ask({ before: nextId(id) }), ask({ after: id })]);
+    if (!older || !newer || generation !== this.#generation) return;
+    const rows = [...decodeRows(older.rows), ...decodeRows(newer.rows)];
+    this.#show({ rows, hasOlder: older.more, following: false, newer: 0, detached: true, sought: { id } });
+  }
+
+  /** The match next to the event `id`, or else the newest on screen, that also meets `condition`. */
+  async neighbour(
+    id: string | undefined,
+    direction: 'before' | 'after',
+    condition: string = '',
+  ): Promise<string | undefined> {
+    const ids = this.#shown.rows.flatMap((row) => row.id ?? []);
+    const place = id ? ids.indexOf(id) : ids.length;
+    const near = condition || place < 0 ? undefined : ids[id && direction === 'after' ? place + 1 : place - 1];
+    const active = this.#subscriber?.active;
+    if (near || !active) return near;
+    const query = [active.query.trim() && `(${active.query})`, condition].join(' ');
+    const page = await this.#subscriber
+      ?.page({ ...active, query, limit: 1, ...(id && { [direction]: id }) })
+      .catch(() => undefined);
+    return page && decodeRows(page.rows)[0]?.id;
+  }
 
   async #load(
     anchor: { before: string } | { after: string },
@@ -130,19 +174,27 @@ export class FeedStore {
     // After a failure, which the connection state shows, the next scroll asks again.
     const page = await subscriber.page({ ...subscriber.active, ...anchor, limit: PAGE_ROWS }).catch(() => undefined);
     this.#paging = false;
-    if (page && generation === this.#generation && !this.#state.following)
-      this.#show(merge(decodeRows(page.rows), page.more));
+    if (page && generation === this.#generation) this.#show(merge(decodeRows(page.rows), page.more));
   }
 
-  #receive({ skipped, counts }: Frame, arrived: Row[], acknowledge: () => void, isFirst: boolean): void {
-    const state = this.#state;
+  #receive({ skipped, counts, errors = 0 }: Frame, arrived: Row[], acknowledge: () => void, isFirst: boolean): void {
+    const state = { ...this.#state, errors: this.#state.errors + errors };
     const own = arrived[0] && !arrived[0].id ? arrived[0].record : undefined;
     const missed = own && isGap(own) ? [...state.missed.slice(-99), own] : state.missed;
     this.#acknowledgements.push(acknowledge);
     if (isFirst) {
       this.#generation++;
       this.#rowsSinceRedraw = 0;
-      this.#show({ rows: arrived, loaded: true, hasOlder: skipped > 0, following: true, newer: 0, counts });
+      this.#show({
+        rows: arrived,
+        loaded: true,
+        hasOlder: skipped > 0,
+        following: true,
+        newer: 0,
+        detached: false,
+        counts,
+        query: this.#subscriber?.active?.query ?? '',
+      });
     } else if (state.following) {
       const all = skipped > 0 ? arrived : [...state.rows, ...arrived];
       const rows = arrived.length > 0 ? keep(all, LIVE_ROWS, 'newest') : state.rows;

@@ -1,6 +1,8 @@
 import type { FeedRecord } from '../event/event';
 import { idOfLine, linesIn, parseRecord } from '../event/record';
 
+const MAX_CHARS = 16_000_000;
+
 const decoder = new TextDecoder();
 let unnamed = 0;
 
@@ -20,6 +22,15 @@ export class Row {
     this.#record ??= parseRecord(this.line);
     return this.#record;
   }
+}
+
+/** At most `maxRows` from one end, and fewer if they are huge. */
+export function keep(rows: readonly Row[], maxRows: number, end: 'newest' | 'oldest'): readonly Row[] {
+  let count = 0;
+  for (let chars = 0; count < Math.min(rows.length, maxRows) && chars < MAX_CHARS; count++) {
+    chars += (rows[end === 'newest' ? rows.length - 1 - count : count] as Row).line.length;
+  }
+  return end === 'newest' ? rows.slice(rows.length - count) : rows.slice(0, count);
 }
 
 export function decodeRows(bytes: ArrayBuffer): Row[] {

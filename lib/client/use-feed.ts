@@ -2,10 +2,10 @@ import { useEffect, useState, useSyncExternalStore } from 'react';
 import type { Filter } from '../protocol/socket';
 import { type FeedState, FeedStore } from './feed-store';
 
-export function useFeedStore({ query, sinceMs, untilMs }: Filter): FeedStore {
+export function useFeedStore(filter: Filter): FeedStore {
   const [store] = useState(() => new FeedStore());
   useEffect(() => store.connect(), [store]);
-  useEffect(() => store.setFilter({ query, sinceMs, untilMs }), [store, query, sinceMs, untilMs]);
+  useEffect(() => store.setFilter(filter), [store, filter]);
   return store;
 }
 

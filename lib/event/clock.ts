@@ -17,3 +17,9 @@ export function formatClock(timeMs: number, utc: boolean, nowMs: number): { date
   const date = instant.slice(0, 10);
   return { date: formatInstant(nowMs, utc).startsWith(date) ? '' : date, clock: instant.slice(11, 23) };
 }
+
+/** To the second, with the date when that is not today's. */
+export function formatMoment(timeMs: number, utc: boolean): string {
+  const { date, clock } = formatClock(timeMs, utc, Date.now());
+  return `${date} ${clock.slice(0, 8)}`.trimStart();
+}

@@ -12,6 +12,18 @@ export function countOf(count: number, noun: string, plural: string = `${noun}s`
   return `${formatCount(count)} ${count === 1 ? noun : plural}`;
 }
 
+/** `45 s`, `12 min`, `3 h`, `2 d` */
+export function formatDuration(ms: number): string {
+  const units: [string, number][] = [
+    ['d', 86_400_000],
+    ['h', 3_600_000],
+    ['min', 60_000],
+    ['s', 1000],
+  ];
+  const [unit, size] = units.find(([, size]) => ms >= size) ?? ['ms', 1];
+  return `${Math.floor(Math.max(ms, 0) / size)} ${unit}`;
+}
+
 export function describeGap({ gap, host, service }: GapRecord): string {
   const source = [host, service].filter(Boolean).join(' ');
   const size = gap.count === null ? 'Events may have been lost' : `${countOf(gap.count, 'event')} lost`;
@@ -22,7 +34,7 @@ export function valueText(value: unknown): string {
   return typeof value === 'string' ? value : printJson(value);
 }
 
-function isStack(path: string, value: unknown): value is string {
+export function isStack(path: string, value: unknown): value is string {
   return (
     typeof value === 'string' &&
     value.includes('\n') &&
@@ -31,12 +43,13 @@ function isStack(path: string, value: unknown): value is string {
 }
 
 /** Fields as `name=value` pairs for one line, and apart from them the stack traces. */
-export function summariseFields(fields: Fields): { pairs: string; stacks: string[] } {
+export function summariseFields(fields: Fields, except: readonly string[] = []): { pairs: string; stacks: string[] } {
   const pairs: string[] = [];
   const stacks: string[] = [];
   for (const [path, value] of flattenFields(fields)) {
     if (isStack(path, value)) stacks.push(value);
-    else pairs.push(`${path}=${typeof value === 'string' && /^[^\s"]+$/.test(value) ? value : printJson(value)}`);
+    else if (!except.includes(path))
+      pairs.push(`${path}=${typeof value === 'string' && /^[^\s"]+$/.test(value) ? value : printJson(value)}`);
   }
   return { pairs: pairs.join(' '), stacks };
 }

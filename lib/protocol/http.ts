@@ -1,4 +1,12 @@
+import type { FeedRecord } from '../event/event';
+
 export const MAX_PAGE_EVENTS = 10_000;
+
+export interface EventsPage {
+  /** Newest first. */
+  events: FeedRecord[];
+  next: string | null;
+}
 
 export interface ListPage {
   entries: string[];

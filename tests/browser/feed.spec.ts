@@ -59,7 +59,7 @@ test('scrolling up pauses the feed and counts what arrives', async ({ page, serv
   await expect(rowsOf(page).last()).toContainText('old 149');
   await page.getByRole('log').hover();
   await page.mouse.wheel(0, -600);
-  await expect(page.getByRole('button', { name: 'Back to live' })).toBeVisible();
+  await expect(page.getByRole('button', { name: 'Follow the newest' })).toBeVisible();
   await expect(page.getByText('old 149')).toBeHidden();
   const before = await page.getByText('old 100').boundingBox();
   await server.redis.client.lpush(LIST, ...range(700).map((n) => `new ${n}`));

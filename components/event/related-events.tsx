@@ -1,0 +1,63 @@
+import type { ReactElement } from 'react';
+import { navigate } from '@/lib/client/address';
+import { useApi, withParameters } from '@/lib/client/api';
+import { showQuery, useView } from '@/lib/client/view';
+import { formatClock } from '@/lib/event/clock';
+import { type FeedRecord, isGap, type LogEvent } from '@/lib/event/event';
+import { nextId } from '@/lib/event/id';
+import type { EventsPage } from '@/lib/protocol/http';
+import { LogText } from '../feed/log-text';
+import { Notice } from '../shell/notice';
+import { LevelLabel } from '../toolbar/level-label';
+
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'center' });
+}
+
+interface Props {
+  event: LogEvent;
+  query: string;
+  /** How many on either side. */
+  limit: number;
+}
+
+/** The matches of `query` before and after one event, oldest first. */
+export function RelatedEvents({ event, query, limit }: Props): ReactElement {
+  const { utc } = useView();
+  const older = useApi<EventsPage>(
+    withParameters('api/events', { q: query, before: nextId(event.id), limit: limit + 1 }),
+  );
+  const newer = useApi<EventsPage>(withParameters('api/events', { q: query, after: event.id, limit }));
+  const error = older.error ?? newer.error;
+  if (error) return <Notice title="They cannot be loaded">{`${error} Open this tab again to retry.`}</Notice>;
+  if (!older.value || !newer.value) return <Notice title="Loading…" />;
+  const events = [...newer.value.events, ...older.value.events]
+    .reverse()
+    .filter((record: FeedRecord): record is LogEvent => !isGap(record));
+  return (
+    <>
+      <ol className="font-mono text-log">
+        {events.map(({ id, time, level, host, message }) => (
+          <li key={id} ref={id === event.id ? reveal : undefined}>
+            <button
+              type="button"
+              aria-current={id === event.id}
+              onClick={() => navigate({ event: id })}
+              className="flex h-6 w-full items-center gap-2 rounded px-1.5 text-left hover:bg-raised aria-[current=true]:bg-accent/15"
+            >
+              <span className="shrink-0 text-dim">{formatClock(Date.parse(time), utc, 0).clock}</span>
+              <LevelLabel level={level} />
+              <span className="w-[8ch] shrink-0 truncate text-dim">{host}</span>
+              <span className="truncate">
+                <LogText text={message.slice(0, 200)} />
+              </span>
+            </button>
+          </li>
+        ))}
+      </ol>
+      <button type="button" className="button m-1.5 self-start" onClick={() => showQuery(query)}>
+        {older.value.next || newer.value.next ? 'Show all of them in the feed' : 'Show these in the feed'}
+      </button>
+    </>
+  );
+}

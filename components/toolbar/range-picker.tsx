@@ -1,0 +1,89 @@
+import type { FormEvent, ReactElement } from 'react';
+import { navigate } from '@/lib/client/address';
+import { showRange, useFilter, useView } from '@/lib/client/view';
+import { formatInstant, formatMoment } from '@/lib/event/clock';
+import { Menu } from '../shell/menu';
+
+const SPANS: Record<string, string> = {
+  '': 'Any time',
+  '5m': 'Last 5 minutes',
+  '15m': 'Last 15 minutes',
+  '1h': 'Last hour',
+  '6h': 'Last 6 hours',
+  '24h': 'Last 24 hours',
+  '7d': 'Last 7 days',
+};
+
+function RangeForm({ onDone }: { onDone(): void }): ReactElement {
+  const view = useView();
+  const { sinceMs, untilMs } = useFilter(view);
+  const zone = view.utc ? 'UTC' : 'local';
+
+  function apply(event: FormEvent<HTMLFormElement>): void {
+    event.preventDefault();
+    const form = new FormData(event.currentTarget);
+    const moments = ['From', 'To'].map((name) =>
+      form.get(name) ? Date.parse(`${form.get(name)}${view.utc ? 'Z' : ''}`) : undefined,
+    );
+    const [from, to] = moments as [number?, number?];
+    if (from !== undefined && to !== undefined && from > to) showRange(to, from);
+    else showRange(from, to);
+    onDone();
+  }
+  return (
+    <form onSubmit={apply} className="mt-1 grid gap-2 border-t p-2">
+      {(
+        [
+          ['From', sinceMs],
+          ['To', untilMs],
+        ] as const
+      ).map(([name, ms]) => (
+        <label key={name} className="grid gap-0.5 text-dim">
+          {name} ({zone})
+          <input
+            name={name}
+            type="datetime-local"
+            step={1}
+            defaultValue={ms && formatInstant(ms, view.utc).slice(0, 19)}
+            className="field text-ink"
+          />
+        </label>
+      ))}
+      <button type="submit" className="button justify-center">
+        Show this range
+      </button>
+    </form>
+  );
+}
+
+export function RangePicker(): ReactElement {
+  const view = useView();
+  const { sinceMs, untilMs } = useFilter(view);
+  const moment = (ms: number | undefined, otherwise: string): string =>
+    ms === undefined ? otherwise : formatMoment(ms, view.utc);
+  const label =
+    (!view.until && Object.hasOwn(SPANS, view.since) && SPANS[view.since]) ||
+    `${moment(sinceMs, 'Start')} – ${moment(untilMs, 'now')}`;
+  return (
+    <Menu label={`${label} ▾`} name={`Time range: ${label}`} className="button tabular-nums">
+      {(close) => (
+        <>
+          {Object.entries(SPANS).map(([since, name]) => (
+            <button
+              key={since}
+              type="button"
+              className="menu-item"
+              onClick={() => {
+                navigate({ since, until: '' });
+                close();
+              }}
+            >
+              {name}
+            </button>
+          ))}
+          <RangeForm onDone={close} />
+        </>
+      )}
+    </Menu>
+  );
+}
