@@ -25,11 +25,13 @@ export interface FeedScroll {
 export function useFeedScroll(store: FeedStore, rows: readonly Row[], following: boolean): FeedScroll {
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
+  /** The heights of the rows last drawn while following, so that pausing starts from the same picture. */
+  const drawnPx = useRef(new Map<string | undefined, number>());
   const virtualizer = useVirtualizer<HTMLDivElement, HTMLDivElement>({
     count: rows.length,
     getScrollElement: () => scroller.current,
-    estimateSize: () => ROW_PX,
-    getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
+    estimateSize: (index) => drawnPx.current.get(rows[index]?.key) ?? ROW_PX,
+    getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows, following]),
     anchorTo: following ? 'start' : 'end',
     scrollEndThreshold: -1,
     overscan: 12,
@@ -43,6 +45,8 @@ export function useFeedScroll(store: FeedStore, rows: readonly Row[], following:
     if (!following || !element) return;
     element.scrollTop = element.scrollHeight;
     lastTop.current = element.scrollTop;
+    const drawn = [...element.querySelectorAll<HTMLElement>('[data-index]')];
+    drawnPx.current = new Map(drawn.map((row) => [rows[Number(row.dataset.index)]?.key, row.offsetHeight]));
   });
 
   // The virtualizer remembers each height that it has measured, and a live feed has no last row.

@@ -4,6 +4,7 @@ import { LIST } from '../support/redis';
 import { rowsOf, signIn, test } from './fixtures';
 
 const ENTRIES = [
+  '{"gap":{"count":7,"reason":"agent buffer full"}}',
   ...['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'other'].map((level) =>
     JSON.stringify({
       level,
@@ -14,7 +15,6 @@ const ENTRIES = [
       user: { id: 1 },
     }),
   ),
-  '{"gap":{"count":7,"reason":"agent buffer full"}}',
 ];
 
 for (const [colorScheme, width] of [

@@ -96,7 +96,7 @@ for (const search of ['', 'wrap=1']) {
       }
       return moved;
     });
-    expect(new Set(steps.slice(0, -1))).toEqual(new Set([400]));
+    expect([...steps.slice(0, -1).entries()].filter(([, movedPx]) => movedPx !== 400)).toEqual([]);
     await expect(page.getByText('line 0;')).toBeAttached();
   });
 }
