@@ -1,6 +1,7 @@
 import type { Source } from '../lib/event/event';
 import { HEARTBEAT_MS, sourceName } from '../lib/redis/heartbeats';
 import type { Keys } from '../lib/redis/keys';
+import { BEAT } from '../lib/redis/scripts';
 import type { Link } from './link';
 
 /** Lets the admin app tell an agent that has nothing to say from one that is gone. A failure here harms no event. */
@@ -15,7 +16,8 @@ export class Heartbeat {
 
   beat(): void {
     const names = this.sources().map(sourceName);
-    if (names.length > 0) this.link.connection?.redtailBeat(this.keys.agents, ...names).catch(() => {});
+    const { connection } = this.link;
+    if (connection && names.length > 0) BEAT.run(connection, [this.keys.agents], names).catch(() => {});
   }
 
   /** An agent that is closed has not gone silent. */

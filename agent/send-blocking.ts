@@ -2,7 +2,7 @@
 // process carries the bytes. Its program is inline because a bundled agent has no file to point to.
 
 import { spawnSync } from 'node:child_process';
-import type { Argument } from '../lib/redis/scripts';
+import type { Argument } from '../lib/redis/script';
 
 const CARRIER = `
 const [tls, host, port] = process.argv.slice(1);

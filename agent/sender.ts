@@ -4,7 +4,8 @@ import type { Source } from '../lib/event/event';
 import type { Connection } from '../lib/redis/connection';
 import { explainFailure } from '../lib/redis/failure';
 import type { Keys } from '../lib/redis/keys';
-import { type Argument, SCRIPTS } from '../lib/redis/scripts';
+import type { Argument } from '../lib/redis/script';
+import { PUSH } from '../lib/redis/scripts';
 import { Backlog, type Lines } from './backlog';
 import { Heartbeat } from './heartbeat';
 import { Link } from './link';
@@ -57,7 +58,7 @@ interface Waiter {
 /** Delivers encoded events to Redis once each and in order, within a fixed amount of memory. */
 export class Sender {
   readonly heartbeat: Heartbeat;
-  readonly #mark: string;
+  readonly #keys: string[];
   readonly #backlog: Backlog;
   readonly #link: Link;
   readonly #waiters = new Set<Waiter>();
@@ -82,7 +83,8 @@ export class Sender {
     private readonly options: SenderOptions,
     private readonly succession?: Succession,
   ) {
-    this.#mark = options.keys.sender(succession?.id ?? randomUUID());
+    const { list, stream, state, sender } = options.keys;
+    this.#keys = [list, stream, state, sender(succession?.id ?? randomUUID())];
     this.#nextNumber = succession?.firstNumber ?? 1;
     this.#backlog = new Backlog(options.source);
     this.#link = new Link(options.redis, {
@@ -122,8 +124,9 @@ export class Sender {
     while (!this.#backlog.isEmpty) this.#freeze(BATCH_BYTES);
     const pushes = this.#unconfirmed.map((batch) => [
       'EVAL',
-      SCRIPTS.redtailPush.lua,
-      4,
+      PUSH.source,
+      this.#keys.length,
+      ...this.#keys,
       ...this.#pushArguments(batch),
     ]);
     const accepted = this.#unconfirmed[sendBlocking(this.options.redis, pushes, timeoutMs) - 1];
@@ -225,26 +228,14 @@ export class Sender {
 
   /** See `lua/push.lua`. */
   #pushArguments(batch: Batch): Argument[] {
-    const { keys, listLength } = this.options;
     const oldest = (this.#unconfirmed[0] as Batch).number;
-    return [
-      keys.list,
-      keys.stream,
-      keys.state,
-      this.#mark,
-      batch.number,
-      oldest,
-      listLength,
-      batch.lines,
-      batch.bytes,
-      batch.note,
-    ];
+    return [batch.number, oldest, this.options.listLength, batch.lines, batch.bytes, batch.note];
   }
 
   #push(connection: Connection, batch: Batch): void {
     this.#pushedNumber = batch.number;
     this.#link.expectReply();
-    connection.redtailPush(...this.#pushArguments(batch)).then(
+    PUSH.run(connection, this.#keys, this.#pushArguments(batch)).then(
       (accepted) => {
         if (connection !== this.#link.connection) return;
         if (accepted >= this.#nextNumber) return this.succession?.onSuperseded();

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createConnection, open } from '../../lib/redis/connection';
 import { explainFailure, isLasting } from '../../lib/redis/failure';
+import { CLAIM } from '../../lib/redis/scripts';
 import type { SenderOptions } from '../sender';
 
 const RETRY_MS = 250;
@@ -16,7 +17,12 @@ export async function claim(
     const connection = createConnection(redis, { retryStrategy: null });
     try {
       await open(connection);
-      return await connection.redtailClaim(keys.list, keys.stream, keys.state, keys.sender(id), listLength);
+      const [firstNumber, note] = await CLAIM.run(
+        connection,
+        [keys.list, keys.stream, keys.state, keys.sender(id)],
+        [listLength],
+      );
+      return [firstNumber, String(note)];
     } catch (error) {
       const problem = explainFailure(error, redis);
       if (isLasting(error) || signal.aborted) throw new Error(problem);

@@ -1,7 +1,6 @@
 import { Redis, type RedisOptions } from 'ioredis';
-import { SCRIPTS, type ScriptCommands } from './scripts';
 
-export type Connection = Redis & ScriptCommands;
+export type Connection = Redis;
 
 /** How long Redis may stay silent over a command before the connection counts as dead. */
 export const SILENCE_MS = 10_000;
@@ -39,13 +38,12 @@ export function createConnection(url: string, options: RedisOptions = {}): Conne
     disconnectTimeout: 0,
     socketTimeout: SILENCE_MS,
     retryStrategy: (attempt) => Math.min(attempt * 100, 1000),
-    scripts: SCRIPTS,
     ...options,
     replyMapping: 'legacy',
   });
   // Failures reach the caller through its commands. Without a listener ioredis prints each one.
   connection.on('error', () => {});
-  return connection as Connection;
+  return connection;
 }
 
 /** Connects, or rejects with the real cause where ioredis says only "Connection is closed". */

@@ -19,6 +19,18 @@ export function isLasting(error: unknown): boolean {
   );
 }
 
+/** Whether Redis could not be reached, or could not serve for now. */
+export function isOutage(error: unknown): boolean {
+  const { name, message } = error as Error;
+  if (name === 'ReplyError') return !isLasting(error);
+  return (
+    /^(?:MaxRetries|Cluster)/.test(name) ||
+    /^(?:Command aborted|Connection is|Stream isn't|Socket timeout|Cluster isn't|Too many Cluster|All sentinels|None of startup)/.test(
+      message,
+    )
+  );
+}
+
 /** One line that names the cause of a Redis failure and the fix, and never the password. */
 export function explainFailure(error: unknown, url: string): string {
   const { message = String(error), name, code } = error as NodeJS.ErrnoException;

@@ -9,6 +9,8 @@ export interface Keys {
   state: string;
   /** A sorted set: each source that has an agent, by the time of its last heartbeat. */
   agents: string;
+  /** A feature's own key. The manual's page on stored formats lists them. */
+  own(suffix: string): string;
   /** The newest batch accepted from one sender. */
   sender(id: string): string;
 }
@@ -20,6 +22,7 @@ export function keysOf(name: string): Keys {
     stream: `{${name}}:stream`,
     state: `{${name}}:state`,
     agents: `{${name}}:agents`,
+    own: (suffix) => `{${name}}:${suffix}`,
     sender: (id) => `{${name}}:sender:${id}`,
   };
 }

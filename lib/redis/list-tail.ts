@@ -1,5 +1,6 @@
 import type { Connection } from './connection';
 import type { Keys } from './keys';
+import { TAIL } from './scripts';
 
 const BUSY_POLL_MS = 2;
 const IDLE_POLL_MS = 100;
@@ -49,7 +50,7 @@ export class ListTail {
     let total = 0;
     let due: number | undefined;
     for (;;) {
-      const [copied, unread] = await commands.redtailTail(keys.list, keys.stream, keys.state, listLength);
+      const [copied, unread] = await TAIL.run(commands, [keys.list, keys.stream, keys.state], [listLength]);
       total += copied;
       due ??= copied + unread;
       if (unread === 0 || total >= due) return total;

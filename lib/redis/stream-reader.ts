@@ -4,7 +4,7 @@ import { compareIds } from '../event/id';
 import type { Connection } from './connection';
 import { type Entry, toEntry } from './entry';
 import type { Keys } from './keys';
-import type { ProbeReply } from './scripts';
+import { PROBE, type ProbeReply } from './scripts';
 
 export const DEFAULT_STREAM_BYTES = 128 * 1024 * 1024;
 const BLOCK_MS = 1000;
@@ -16,6 +16,13 @@ const MAX_READ_ENTRIES = 1024;
 export interface Place {
   epoch: string;
   position: number;
+}
+
+/** What lies between where a reader was and where it finds itself, if anything. */
+export function gapBetween(from: Place, to: Place, reason: string): Gap | undefined {
+  if (from.epoch !== to.epoch) return { count: null, reason: 'Redis was emptied' };
+  if (from.position > to.position) return { count: null, reason: 'Redis lost recent writes' };
+  return from.position < to.position ? { count: to.position - from.position, reason } : undefined;
 }
 
 export interface StreamListener {
@@ -94,7 +101,7 @@ export class StreamReader {
   #probe(connection: Connection, plainBytes: number): Promise<ProbeReply> {
     const { list, stream, state } = this.keys;
     const { epoch = '', position = 0 } = this.#place ?? {};
-    return connection.redtailProbeBuffer(list, stream, state, epoch, this.#cursor, position, plainBytes, this.maxBytes);
+    return PROBE.run(connection, [list, stream, state], [epoch, this.#cursor, position, plainBytes, this.maxBytes]);
   }
 
   async #accept(entries: Entry[]): Promise<void> {
@@ -131,15 +138,8 @@ export class StreamReader {
   #moveTo(place: Place): void {
     const from = this.#place;
     this.#place = { ...place };
+    const gap = from && gapBetween(from, place, 'stream trimmed before it was read');
     if (!from) this.listener.onStart(place);
-    else if (from.epoch !== place.epoch) this.listener.onGap({ count: null, reason: 'Redis was emptied' }, place);
-    else if (from.position > place.position)
-      this.listener.onGap({ count: null, reason: 'Redis lost recent writes' }, place);
-    else if (from.position < place.position) {
-      this.listener.onGap(
-        { count: place.position - from.position, reason: 'stream trimmed before it was read' },
-        place,
-      );
-    }
+    else if (gap) this.listener.onGap(gap, place);
   }
 }

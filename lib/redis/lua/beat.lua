@@ -1,4 +1,3 @@
-#!lua
 -- Records that some sources' agent is alive, by Redis's clock, and forgets sources silent for a day.
 --
 -- KEYS: agents

@@ -1,0 +1,95 @@
+-- Gives a worker its next entries: those of a worker that has died, or else new ones. Counts the events
+-- that the group will never get, and creates the group when Redis has been emptied.
+--
+-- KEYS: list, stream, state, the group's hash, dead letters
+-- ARGV: group, consumer, milliseconds after which a pending entry is abandoned, most deliveries, most bytes
+-- Replies with the epoch, whether there may be more, and each entry as id, fields and position.
+
+local DEAD = KEYS[5]
+local consumer, idleMs, maxDeliveries, maxBytes = ARGV[2], ARGV[3], tonumber(ARGV[4]), tonumber(ARGV[5])
+local MAX_ENTRIES, MAX_CONSUMERS = 500, 32
+local taken, bytes = {}, 0
+
+local function hasRoom()
+  return bytes < maxBytes and #taken < MAX_ENTRIES
+end
+
+local function give(entry, position)
+  for _, text in ipairs(entry[2]) do bytes = bytes + #text end
+  taken[#taken + 1] = { entry[1], entry[2], position }
+end
+
+local function pendingPlace(id)
+  local position, size = string.match(redis.call('HGET', GROUP_HASH, id) or '0 1', '^(%d+) (%d+)$')
+  return tonumber(position), tonumber(size)
+end
+
+local function lose(id)
+  local _, size = pendingPlace(id)
+  redis.call('HINCRBY', GROUP_HASH, 'lost', size)
+  acknowledge(id)
+  return size
+end
+
+local function claimAbandoned()
+  local from = '0-0'
+  repeat
+    local reply = redis.call('XAUTOCLAIM', STREAM, GROUP, consumer, idleMs, from, 'COUNT', 4)
+    from = reply[1]
+    for _, id in ipairs(reply[3]) do lose(id) end
+    for _, entry in ipairs(reply[2]) do
+      local id = entry[1]
+      if redis.call('XPENDING', STREAM, GROUP, id, id, 1)[1][4] > maxDeliveries then
+        redis.call('XADD', DEAD, 'MAXLEN', 100, '*', 'group', GROUP, 'entry', id, 'events', lose(id))
+      else
+        give(entry, pendingPlace(id))
+      end
+    end
+  until from == '0-0' or not hasRoom()
+end
+
+local function readNew(count, cursor, expected)
+  local position = expected
+  if not expected or #redis.call('XREVRANGE', STREAM, cursor, '-', 'COUNT', 1) == 0 then
+    local batch, plain = nearestBatch('XRANGE', '(' .. cursor, '+')
+    position = (batch and batch.before or count.events) - plain
+  end
+  local lost, wanted = position - (expected or position), 2
+  while hasRoom() do
+    local reply = redis.call('XREADGROUP', 'GROUP', GROUP, consumer, 'COUNT', wanted, 'STREAMS', STREAM, '>')
+    if not reply then break end
+    local places = {}
+    for _, entry in ipairs(reply[1][2]) do
+      local batch = batchHeader(entry) or { before = position, count = 1 }
+      lost, position = lost + batch.before - position, batch.before + batch.count
+      give(entry, batch.before)
+      places[#places + 1] = entry[1]
+      places[#places + 1] = integer(batch.before) .. ' ' .. batch.count
+    end
+    redis.call('HSET', GROUP_HASH, unpack(places))
+    wanted = bytes / #taken < 16384 and math.min(wanted * 2, 32) or 2
+  end
+  if lost > 0 then redis.call('HINCRBY', GROUP_HASH, 'lost', integer(lost)) end
+  if position ~= expected then redis.call('HSET', GROUP_HASH, 'epoch', count.epoch, 'position', integer(position)) end
+end
+
+local function forgetIdleConsumers()
+  for _, reply in ipairs(redis.call('XINFO', 'CONSUMERS', STREAM, GROUP)) do
+    local info = named(reply)
+    if info.pending == 0 and info.idle > 60000 then redis.call('XGROUP', 'DELCONSUMER', STREAM, GROUP, info.name) end
+  end
+end
+
+checkKeys()
+local count = currentCount()
+local info = groupInfo()
+if not info then
+  redis.call('XGROUP', 'CREATE', STREAM, GROUP, '0')
+  redis.call('DEL', GROUP_HASH)
+  info = groupInfo()
+end
+if info.consumers > MAX_CONSUMERS then forgetIdleConsumers() end
+if info.pending > 0 then claimAbandoned() end
+local reclaimed = #taken > 0
+if not reclaimed then readNew(count, info['last-delivered-id'], tonumber(redis.call('HGET', GROUP_HASH, 'position'))) end
+return { count.epoch, (reclaimed or not hasRoom()) and 1 or 0, taken }
