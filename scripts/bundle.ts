@@ -15,7 +15,7 @@ const COMMON: BuildOptions = {
 async function bundleCommand(): Promise<void> {
   await build({
     ...COMMON,
-    entryPoints: { redtail: 'lib/cli/main.ts' },
+    entryPoints: { redtail: 'lib/cli/main.ts', converter: 'lib/archive/converter-main.ts' },
     outdir: 'dist',
     format: 'esm',
     splitting: true,

@@ -4,7 +4,7 @@ import type { FeedStore } from '@/lib/client/feed-store';
 import { tryParse } from '@/lib/client/query-edit';
 import { useFeed } from '@/lib/client/use-feed';
 import { togglePath, useView } from '@/lib/client/view';
-import { formatClock } from '@/lib/event/clock';
+import { formatClock, formatMoment } from '@/lib/event/clock';
 import { countOf } from '@/lib/event/describe';
 import { isGap } from '@/lib/event/event';
 import { highlightFor } from '@/lib/query/literals';
@@ -19,7 +19,8 @@ function NoRows({ store }: { store: FeedStore }): ReactElement {
   const { query, since, until } = useView();
   const loaded = useFeed(store, 'loaded');
   const refusal = useFeed(store, 'refusal');
-  if (!loaded && !refusal) return <Notice title="Loading…" />;
+  const hasOlder = useFeed(store, 'hasOlder');
+  if (loaded ? hasOlder : !refusal) return <Notice title={loaded ? 'Searching…' : 'Loading…'} />;
   if (!query.trim() && !since && !until) return <FirstEvent />;
   return (
     <Notice title={loaded ? 'Nothing matches' : 'The query cannot run'}>
@@ -34,6 +35,17 @@ function NoRows({ store }: { store: FeedStore }): ReactElement {
         Show everything
       </button>
     </Notice>
+  );
+}
+
+function SearchProgress({ store }: { store: FeedStore }): ReactElement | null {
+  const { utc } = useView();
+  const searchedToMs = useFeed(store, 'searchedToMs');
+  if (searchedToMs === undefined) return null;
+  return (
+    <p className="absolute top-2 left-1/2 -translate-x-1/2 whitespace-nowrap rounded-full border bg-panel px-3 py-0.5 tabular-nums">
+      Searching history, at {formatMoment(searchedToMs, utc)}…
+    </p>
   );
 }
 
@@ -92,7 +104,7 @@ export function Feed({ store }: { store: FeedStore }): ReactElement {
     () => ({ wrap, utc, columns, highlight: highlightFor(tryParse(query) ?? EVERYTHING) }),
     [wrap, utc, columns, query],
   );
-  const { scroller, measure, start, end, abovePx, belowPx, onScroll } = useFeedScroll(store, rows, following);
+  const { scroller, measure, start, end, abovePx, belowPx, onScroll } = useFeedScroll(store, rows, following, wrap);
   const drawn = rows.slice(start, end);
   const first = drawn[0]?.record;
   const hasDates = first && !isGap(first) && formatClock(Date.parse(first.time), utc, Date.now()).date !== '';
@@ -127,6 +139,7 @@ export function Feed({ store }: { store: FeedStore }): ReactElement {
             ))}
           </div>
         </div>
+        <SearchProgress store={store} />
         {!following && <BackToLive store={store} />}
       </div>
     </>

@@ -6,6 +6,8 @@ import { useFeed } from '@/lib/client/use-feed';
 import { compareIds } from '@/lib/event/id';
 
 const ROW_PX = 20;
+/** Rows drawn off screen, whose heights are then known before they are scrolled to. */
+const OVERSCAN = 12;
 const AT_END_PX = 4;
 const LOAD_WITHIN_PX = 1200;
 
@@ -22,7 +24,7 @@ export interface FeedScroll {
 }
 
 /** Keeps the newest row in view while following; otherwise holds the position and loads rows on demand. */
-export function useFeedScroll(store: FeedStore, rows: readonly Row[], following: boolean): FeedScroll {
+export function useFeedScroll(store: FeedStore, rows: readonly Row[], following: boolean, wrap: boolean): FeedScroll {
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
   /** The heights of the rows last drawn while following, so that pausing starts from the same picture. */
@@ -34,7 +36,7 @@ export function useFeedScroll(store: FeedStore, rows: readonly Row[], following:
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows, following]),
     anchorTo: following ? 'start' : 'end',
     scrollEndThreshold: -1,
-    overscan: 12,
+    overscan: OVERSCAN,
     useFlushSync: false,
   });
   const viewPx = virtualizer.scrollRect?.height ?? 0;
@@ -81,7 +83,7 @@ export function useFeedScroll(store: FeedStore, rows: readonly Row[], following:
 
   // The virtualizer learns of a scroll one frame late, which at live speed would show as blank rows.
   if (following) {
-    const start = Math.max(rows.length - Math.ceil(viewPx / ROW_PX) - 1, 0);
+    const start = Math.max(rows.length - Math.ceil(viewPx / ROW_PX) - (wrap ? 2 * OVERSCAN : 1), 0);
     return { scroller, measure: undefined, start, end: rows.length, abovePx: start * ROW_PX, belowPx: 0, onScroll };
   }
   const items = virtualizer.getVirtualItems();

@@ -9,6 +9,7 @@ import { PatternsScreen } from '../patterns/patterns-screen';
 import { LevelToggles } from '../toolbar/level-toggles';
 import { QueryBox } from '../toolbar/query-box';
 import { RangePicker } from '../toolbar/range-picker';
+import { SavedViews } from '../toolbar/saved-views';
 import { Facets } from './facets';
 import { Histogram } from './histogram';
 
@@ -35,6 +36,7 @@ export function Explorer({ store }: { store: FeedStore }): ReactElement {
       <div className="flex flex-wrap gap-2 px-3 pt-2">
         <QueryBox store={store} query={query} />
         <RangePicker />
+        <SavedViews />
         <button
           type="button"
           className="button lg:hidden"

@@ -12,7 +12,7 @@ import { FieldPicker } from './field-picker';
 
 const SHORT_LIST = 6;
 
-function FacetList({ facet: { path, values, others } }: { facet: Facet }): ReactElement {
+function FacetList({ facet: { path, values, others, isExact } }: { facet: Facet }): ReactElement {
   const { query, facets } = useView();
   const parsed = tryParse(query) ?? EVERYTHING;
   const [isLong, setLong] = useState(false);
@@ -57,7 +57,9 @@ function FacetList({ facet: { path, values, others } }: { facet: Facet }): React
                 style={{ width: `calc((100% - 0.75rem) * ${count / most})` }}
               />
               <span className={`truncate ${choice === 'exclude' ? 'text-dim line-through' : ''}`}>{value || '""'}</span>{' '}
-              <span className="ml-auto text-dim">{choice === 'exclude' ? '' : formatCount(count)}</span>
+              <span className="ml-auto text-dim">
+                {choice === 'exclude' ? '' : `${isExact ? '' : '≥'}${formatCount(count)}`}
+              </span>
             </button>
             <button
               type="button"

@@ -8,6 +8,8 @@ import { useIsBrowser } from '@/lib/client/use-is-browser';
 import { useKeys } from '@/lib/client/use-keys';
 import { useUnseenErrors } from '@/lib/client/use-unseen-errors';
 import { useFilter, useView } from '@/lib/client/view';
+import { AlertsScreen } from '../alerts/alerts-screen';
+import { ErrorsScreen } from '../errors/errors-screen';
 import { ListScreen } from '../list/list-screen';
 import { Explorer } from '../overview/explorer';
 import { SourcesScreen } from '../sources/sources-screen';
@@ -25,6 +27,8 @@ interface Screen {
 const SCREENS: [Screen, ...Screen[]] = [
   { view: '', label: 'Feed', Body: Explorer },
   { view: 'patterns', label: 'Patterns', Body: Explorer },
+  { view: 'errors', label: 'Errors', Body: ErrorsScreen },
+  { view: 'alerts', label: 'Alerts', Body: AlertsScreen },
   { view: 'sources', label: 'Sources', Body: SourcesScreen },
   { view: 'list', label: 'Redis list', Body: ListScreen },
 ];

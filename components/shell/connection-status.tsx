@@ -25,6 +25,7 @@ export function ConnectionStatus({ store }: { store: FeedStore }): ReactElement 
 }
 
 function adviceFor(connection: ConnectionState): string | undefined {
+  if (connection.state === 'live') return connection.warnings.join(' ');
   if (connection.state === 'stalled') return `No events are arriving. ${connection.problem}`;
   if (connection.state === 'offline')
     return 'The server cannot be reached. The feed will go on from here when it is back.';

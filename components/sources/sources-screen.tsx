@@ -4,7 +4,7 @@ import { sameSource } from '@/lib/client/related';
 import { useSteadyOrder } from '@/lib/client/use-steady-order';
 import { showQuery, useView } from '@/lib/client/view';
 import { formatMoment } from '@/lib/event/clock';
-import { countOf, formatCount, formatDuration } from '@/lib/event/describe';
+import { countOf, formatAge, formatCount, formatDuration } from '@/lib/event/describe';
 import type { SourceReport, SourcesReport } from '@/lib/protocol/console';
 import { FirstEvent } from '../setup/first-event';
 import { Notice } from '../shell/notice';
@@ -46,13 +46,7 @@ function SourceRow({ source }: { source: SourceReport }): ReactElement {
       <td className="number max-sm:hidden">{formatCount(events)}</td>
       <td className={`number ${errors > 0 ? 'text-error' : 'text-dim'}`}>{formatCount(errors)}</td>
       <td className={`number ${dropped > 0 ? 'text-warn' : 'text-dim'}`}>{formatCount(dropped)}</td>
-      <td className="number text-dim">
-        {lastSeenMs === null
-          ? 'never'
-          : Date.now() - lastSeenMs < 2000
-            ? 'now'
-            : `${formatDuration(Date.now() - lastSeenMs)} ago`}
-      </td>
+      <td className="number text-dim">{lastSeenMs === null ? 'never' : formatAge(lastSeenMs)}</td>
     </tr>
   );
 }

@@ -10,8 +10,8 @@ import { useKeys } from '@/lib/client/use-keys';
 import type { FieldReport } from '@/lib/protocol/console';
 import type { Refusal } from '@/lib/protocol/socket';
 
-/** Keys that come faster than this are one change. */
-const TYPING_MS = 60;
+/** The query changes at once, and then at most this often. */
+const TYPING_MS = 120;
 const FIELDS_REFRESH_MS = 10_000;
 const EXCERPT_CHARS = 30;
 
@@ -43,6 +43,7 @@ export function QueryBox({ store, query }: { store: FeedStore; query: string }):
   const [active, setActive] = useState(-1);
   /** What typing last put in the address. Going on from there makes no further step in the history. */
   const typed = useRef<string>(undefined);
+  const sentAt = useRef(0);
   const fields =
     useApi<{ fields: FieldReport[] }>(isFocused ? 'api/fields' : undefined, FIELDS_REFRESH_MS).value?.fields ?? [];
   const text = draft ?? query;
@@ -51,11 +52,15 @@ export function QueryBox({ store, query }: { store: FeedStore; query: string }):
 
   useEffect(() => {
     if (draft === undefined || isComposing) return;
-    const timer = setTimeout(() => {
-      navigate({ q: draft }, typed.current === query ? 'replace' : 'push');
-      typed.current = draft;
-      setDraft(undefined);
-    }, TYPING_MS);
+    const timer = setTimeout(
+      () => {
+        navigate({ q: draft }, typed.current === query ? 'replace' : 'push');
+        typed.current = draft;
+        setDraft(undefined);
+        sentAt.current = performance.now();
+      },
+      sentAt.current + TYPING_MS - performance.now(),
+    );
     return () => clearTimeout(timer);
   }, [draft, isComposing, query]);
 

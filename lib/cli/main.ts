@@ -5,7 +5,9 @@ import { Command } from 'commander';
 import { runProgram } from '../../agent/flags';
 import { defineShip } from '../../agent/ship-command';
 import { version } from '../../package.json';
+import { defineApply } from './apply';
 import { defineParse } from './parse';
+import { defineSearch } from './search';
 import { defineServe } from './serve';
 import { defineTail } from './tail';
 
@@ -15,5 +17,7 @@ const program = new Command('redtail')
 defineServe(program.command('serve'));
 defineShip(program.command('ship'));
 defineTail(program.command('tail'));
+defineSearch(program.command('search'));
 defineParse(program.command('parse'));
+defineApply(program.command('apply'));
 await runProgram(program);

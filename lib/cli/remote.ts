@@ -3,6 +3,7 @@
 import type { Command } from 'commander';
 import { dataDirFlag, flag, UsageError } from '../../agent/flags';
 import { savedToken } from '../auth/token';
+import type { ErrorBody } from '../protocol/http';
 
 export const DEFAULT_PORT = 7100;
 
@@ -36,4 +37,18 @@ export function resolveRemote(flags: RemoteFlags): Remote {
   const token = flags.token ?? given.searchParams.get('token') ?? (isLocal ? savedToken(flags.dataDir) : undefined);
   if (!token) throw new UsageError('Give the token with --token or REDTAIL_TOKEN.');
   return { url: new URL(given.pathname.replace(/\/?$/, '/'), given.origin), token };
+}
+
+/** Throws the server's own message on a refusal. */
+export async function callRemote({ url, token }: Remote, path: string, init: RequestInit = {}): Promise<Response> {
+  const response = await fetch(new URL(path, url), { ...init, headers: { authorization: `Bearer ${token}` } }).catch(
+    () => {
+      throw new Error(`Cannot reach Redtail at ${url.href}. Start it, or correct --url.`);
+    },
+  );
+  if (response.ok) return response;
+  if (response.status === 401) throw new Error('The server refused the token. Give the right one with --token.');
+  const body = (await response.json().catch(() => undefined)) as ErrorBody | undefined;
+  const message = body?.error?.message ?? `${url.href} answered ${response.status}.`;
+  throw response.status === 400 ? new UsageError(message) : new Error(message);
 }

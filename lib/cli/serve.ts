@@ -14,6 +14,7 @@ import {
   wholeNumber,
 } from '../../agent/flags';
 import { DEFAULT_WINDOW_BYTES } from '../live/window';
+import { parseSpan } from '../query/range';
 import { DEFAULT_STREAM_BYTES } from '../redis/stream-reader';
 import type { Config } from '../server/config';
 import { type Companion, startCompanion } from './companion';
@@ -26,6 +27,12 @@ type ServeFlags = Omit<Config, 'packageDir' | 'dev' | 'env' | 'say'> & { demo?: 
 function httpUrl(text: string): URL {
   if (/^https?:\/\//.test(text) && URL.canParse(text)) return new URL(text.endsWith('/') ? text : `${text}/`);
   throw new InvalidArgumentError('Give an address such as https://logs.example.com.');
+}
+
+function span(text: string): number {
+  const ms = parseSpan(text);
+  if (!ms) throw new InvalidArgumentError('Give a span such as 12h or 30d.');
+  return ms;
 }
 
 function nonBlank(text: string): string {
@@ -107,5 +114,14 @@ export function defineServe(command: Command): Command {
         .default(DEFAULT_WINDOW_BYTES, '128m'),
     )
     .addOption(maxEventBytesFlag())
+    .addOption(
+      flag('--archive-dir <folder>', 'where history is kept (default: in the data folder)').argParser(nonBlank),
+    )
+    .addOption(
+      flag('--archive-bytes <size>', 'past this the oldest history is removed')
+        .argParser(byteSize(64 * 1024))
+        .default(10 * 1024 * MIB, '10g'),
+    )
+    .addOption(flag('--archive-age <span>', 'how long history is kept').argParser(span).default(span('14d'), '14d'))
     .action(serve);
 }

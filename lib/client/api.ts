@@ -29,6 +29,10 @@ export async function callApi<T>(path: string, init?: RequestInit): Promise<T> {
   );
 }
 
+export function postApi<T>(path: string, body: unknown, signal?: AbortSignal): Promise<T> {
+  return callApi(path, { method: 'POST', body: JSON.stringify(body), signal });
+}
+
 export interface Loaded<T> {
   /** The last good answer, which stays while the next is on its way or has failed. */
   value?: T;
@@ -38,7 +42,8 @@ export interface Loaded<T> {
 }
 
 /** Gets `path`, and again `refreshMs` after each answer while the tab is visible. */
-export function useApi<T>(path: string | undefined, refreshMs?: number): Loaded<T> {
+export function useApi<T>(path: string | undefined, refreshMs?: number): Loaded<T> & { reload(): void } {
+  const [reloads, setReloads] = useState(0);
   const [loaded, setLoaded] = useState<Loaded<T>>({});
   useEffect(() => {
     if (path === undefined) return;
@@ -58,6 +63,6 @@ export function useApi<T>(path: string | undefined, refreshMs?: number): Loaded<
       abort.abort();
       clearTimeout(timer);
     };
-  }, [path, refreshMs]);
-  return loaded;
+  }, [path, refreshMs, reloads]);
+  return { ...loaded, reload: () => setReloads((count) => count + 1) };
 }

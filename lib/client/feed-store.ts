@@ -1,11 +1,13 @@
 import { type GapRecord, isGap } from '../event/event';
-import { nextId } from '../event/id';
+import { arrivalMs, nextId } from '../event/id';
 import type { Counts, Filter, Frame, Page, Refusal } from '../protocol/socket';
 import { baseUrl } from './api';
 import { decodeRows, keep, type Row } from './row';
 import { type ConnectionState, Subscriber } from './subscriber';
 
 const PAGE_ROWS = 200;
+/** How often a long search says how far it has got. */
+const SEARCH_STEP_MS = 300;
 const FRAME_ROWS = 400;
 const LIVE_ROWS = 1000;
 const PAUSED_ROWS = 5000;
@@ -19,6 +21,8 @@ export interface FeedState {
   rows: readonly Row[];
   loaded: boolean;
   hasOlder: boolean;
+  /** While a long search goes on: when the events that it has got to arrived. */
+  searchedToMs: number | undefined;
   following: boolean;
   /** Matches that came after `rows`, while not following. */
   newer: number;
@@ -43,6 +47,7 @@ export class FeedStore {
     rows: [],
     loaded: false,
     hasOlder: false,
+    searchedToMs: undefined,
     following: true,
     newer: 0,
     detached: false,
@@ -61,7 +66,8 @@ export class FeedStore {
   #acknowledgements: (() => void)[] = [];
   #redrawAt = 0;
   #rowsSinceRedraw = 0;
-  #paging = false;
+  /** The generation for which a page is on its way. */
+  #pagingIn: number | undefined;
   /** Changes whenever `rows` starts afresh, which outdates a page on its way. */
   #generation = 0;
 
@@ -103,9 +109,9 @@ export class FeedStore {
 
   loadOlder = async (): Promise<void> => {
     const before = this.#state.rows.find((row) => row.id)?.id;
-    if (!this.#state.hasOlder || !before) return;
-    await this.#load({ before }, (page, more) => {
-      if (this.#state.rows.find((row) => row.id)?.id !== before) return {};
+    if (!this.#state.hasOlder) return;
+    await this.#load('before', before, (page, more) => {
+      if (this.#state.rows.find((row) => row.id)?.id !== before) return { rows: [...this.#state.rows] };
       const all = [...page, ...this.#state.rows];
       const rows = keep(all, PAUSED_ROWS, 'oldest');
       return { rows, hasOlder: more, newer: this.#state.newer + all.length - rows.length };
@@ -116,7 +122,7 @@ export class FeedStore {
   loadNewer = async (): Promise<void> => {
     const after = this.#state.rows.findLast((row) => row.id)?.id;
     if ((this.#state.newer <= PAGE_ROWS && !this.#state.detached) || !after) return this.follow();
-    await this.#load({ after }, (page, more) => {
+    await this.#load('after', after, (page, more) => {
       if (this.#state.following) return {};
       const all = [...this.#state.rows, ...page];
       const rows = keep(all, PAUSED_ROWS, 'newest');
@@ -142,7 +148,15 @@ export class FeedStore {
     const [older, newer] = await Promise.all([ask({ before: nextId(id) }), ask({ after: id })]);
     if (!older || !newer || generation !== this.#generation) return;
     const rows = [...decodeRows(older.rows), ...decodeRows(newer.rows)];
-    this.#show({ rows, hasOlder: older.more, following: false, newer: 0, detached: true, sought: { id } });
+    this.#show({
+      rows,
+      hasOlder: older.next !== undefined,
+      searchedToMs: undefined,
+      following: false,
+      newer: 0,
+      detached: true,
+      sought: { id },
+    });
   }
 
   /** The match next to the event `id`, or else the newest on screen, that also meets `condition`. */
@@ -164,17 +178,28 @@ export class FeedStore {
   }
 
   async #load(
-    anchor: { before: string } | { after: string },
+    direction: 'before' | 'after',
+    id: string | undefined,
     merge: (page: Row[], more: boolean) => Partial<FeedState>,
   ): Promise<void> {
     const subscriber = this.#subscriber;
-    if (this.#paging || !subscriber?.active) return;
     const generation = this.#generation;
-    this.#paging = true;
-    // After a failure, which the connection state shows, the next scroll asks again.
-    const page = await subscriber.page({ ...subscriber.active, ...anchor, limit: PAGE_ROWS }).catch(() => undefined);
-    this.#paging = false;
-    if (page && generation === this.#generation) this.#show(merge(decodeRows(page.rows), page.more));
+    if (this.#pagingIn === generation || !subscriber?.active) return;
+    this.#pagingIn = generation;
+    for (let anchor = id; generation === this.#generation; ) {
+      const request = { ...subscriber.active, [direction]: anchor, limit: PAGE_ROWS, patienceMs: SEARCH_STEP_MS };
+      // After a failure, which the connection state shows, the next scroll asks again.
+      const page = await subscriber.page(request).catch(() => undefined);
+      if (generation !== this.#generation) return;
+      anchor = page?.rows.byteLength === 0 ? page.next : undefined;
+      if (!anchor) this.#pagingIn = undefined;
+      if (anchor) this.#show({ searchedToMs: arrivalMs(anchor) });
+      else
+        return this.#show({
+          searchedToMs: undefined,
+          ...(page && merge(decodeRows(page.rows), page.next !== undefined)),
+        });
+    }
   }
 
   #receive({ skipped, counts, errors = 0 }: Frame, arrived: Row[], acknowledge: () => void, isFirst: boolean): void {
@@ -188,7 +213,8 @@ export class FeedStore {
       this.#show({
         rows: arrived,
         loaded: true,
-        hasOlder: skipped > 0,
+        hasOlder: true,
+        searchedToMs: undefined,
         following: true,
         newer: 0,
         detached: false,
@@ -197,7 +223,7 @@ export class FeedStore {
       });
     } else if (state.following) {
       const all = skipped > 0 ? arrived : [...state.rows, ...arrived];
-      const rows = arrived.length > 0 ? keep(all, LIVE_ROWS, 'newest') : state.rows;
+      const rows = arrived.length + skipped > 0 ? keep(all, LIVE_ROWS, 'newest') : state.rows;
       this.#rowsSinceRedraw += skipped + arrived.length;
       this.#state = {
         ...state,

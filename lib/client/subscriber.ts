@@ -11,7 +11,8 @@ import {
 } from '../protocol/socket';
 
 export type ConnectionState =
-  | { state: 'connecting' | 'live' | 'offline' | 'refused' }
+  | { state: 'connecting' | 'offline' | 'refused' }
+  | { state: 'live'; warnings: string[] }
   /** The server is there, but gets nothing from Redis. */
   | { state: 'stalled'; problem: string };
 
@@ -51,7 +52,9 @@ export class Subscriber<Bytes> {
       .on('connect', () => {
         for (const subscription of new Set([this.#active, this.#wanted])) if (subscription) this.#request(subscription);
       })
-      .on('status', ({ problem }) => listener.onConnection(problem ? { state: 'stalled', problem } : { state: 'live' }))
+      .on('status', ({ problem, warnings }) =>
+        listener.onConnection(problem ? { state: 'stalled', problem } : { state: 'live', warnings }),
+      )
       .on('disconnect', () => listener.onConnection({ state: 'offline' }))
       .on('connect_error', ({ message }) =>
         listener.onConnection({ state: message === UNAUTHORIZED ? 'refused' : 'offline' }),

@@ -1,6 +1,6 @@
 // Colour and cursor codes, then titles and links, which run to a terminator.
 // biome-ignore lint/suspicious/noControlCharactersInRegex: matching them is the point
-const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
+export const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
 
 /** The text that a terminal would show. */
 export function stripAnsi(text: string): string {

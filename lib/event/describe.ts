@@ -24,6 +24,11 @@ export function formatDuration(ms: number): string {
   return `${Math.floor(Math.max(ms, 0) / size)} ${unit}`;
 }
 
+export function formatAge(timeMs: number): string {
+  const ageMs = Date.now() - timeMs;
+  return ageMs < 2000 ? 'now' : `${formatDuration(ageMs)} ago`;
+}
+
 export function describeGap({ gap, host, service }: GapRecord): string {
   const source = [host, service].filter(Boolean).join(' ');
   const size = gap.count === null ? 'Events may have been lost' : `${countOf(gap.count, 'event')} lost`;

@@ -5,6 +5,24 @@ const ID = /^\d{1,20}-\d{1,20}-\d{1,10}$/;
 /** Sorts before every event. */
 export const FIRST_ID = '0-0-0';
 
+/** Sorts after every event. */
+export const LAST_ID = '99999999999999999999-0-0';
+/** Gaps that follow an entry take their ids from here on, so that every reader gives them the same. */
+export const GAP_INDEX = 1_000_000_000;
+
+/** After the events of an entry, and before any gap that follows them. */
+export function endOfEntry(entryId: string): string {
+  return `${entryId}-${GAP_INDEX}`;
+}
+
+export function lesserId(a: string, b: string): string {
+  return compareIds(a, b) < 0 ? a : b;
+}
+
+export function greaterId(a: string, b: string): string {
+  return compareIds(a, b) < 0 ? b : a;
+}
+
 export function isEventId(text: string): boolean {
   return ID.test(text);
 }

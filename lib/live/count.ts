@@ -16,9 +16,16 @@ export interface Columns {
 }
 
 /** Counts levels and buckets, and returns the rows that match. */
-function countMatches(tally: Tally, view: View, segment: Segment, bits: Uint8Array, end: number): number[] {
+function countMatches(
+  tally: Tally,
+  view: View,
+  segment: Segment,
+  bits: Uint8Array,
+  start: number,
+  end: number,
+): number[] {
   const rows: number[] = [];
-  for (let index = 0; index < end; index++) {
+  for (let index = start; index < end; index++) {
     const kind = segment.kinds[index] as number;
     if (bits[index] === 0 || kind === GAP || !isInRange(view, segment, index)) continue;
     tally.addLevel(kind, 1);
@@ -39,17 +46,18 @@ function countValues<Value>(
   for (const [code, count] of counts.entries()) if (count > 0) add(column.values[code] as Value, count);
 }
 
-export async function countSegments(
+export async function countRows(
   tally: Tally,
   view: View,
-  segments: readonly Segment[],
+  fromRow: number,
+  toRow: number,
   columns: Columns,
   pace: Pace,
 ): Promise<void> {
-  for (const segment of segments) {
+  for (const segment of view.selection.window.segmentsIn(fromRow, toRow)) {
     if (pace.isDue) await pace.rest();
-    const end = segment.count;
-    const rows = countMatches(tally, view, segment, (await view.selection.hits(segment, pace)).bits, end);
+    const [start, end] = [Math.max(fromRow - segment.firstRow, 0), Math.min(toRow - segment.firstRow, segment.count)];
+    const rows = countMatches(tally, view, segment, (await view.selection.hits(segment, pace)).bits, start, end);
     if (rows.length === 0) continue;
     for (const path of tally.facetPaths) {
       if (path === 'host' || path === 'service') {

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { DraftEncoder } from '../event/line';
 import { zoneNamed } from '../formats/zone';
 import { type Connection, createConnection } from '../redis/connection';
-import { linesOf } from '../redis/entry';
+import { linesOf, type PlainFormat } from '../redis/entry';
 import { explainFailure } from '../redis/failure';
 import type { Keys } from '../redis/keys';
 import { ListTail } from '../redis/list-tail';
@@ -37,6 +37,7 @@ export class Feed extends EventEmitter<FeedEvents> {
   readonly window: Window;
   readonly views: Views;
   readonly labeller: Labeller;
+  readonly format: PlainFormat;
   readonly fields = new FieldColumns();
   readonly #tail: ListTail;
   readonly #reader: StreamReader;
@@ -52,6 +53,7 @@ export class Feed extends EventEmitter<FeedEvents> {
     const window = new Window(options.windowBytes);
     const encoder = new DraftEncoder({ host: '', service: '' }, options.maxEventBytes);
     const zone = options.timezone ? zoneNamed(options.timezone) : undefined;
+    this.format = { encoder, zone };
     this.window = window;
     this.views = new Views(window);
     this.labeller = new Labeller(window);
@@ -66,7 +68,7 @@ export class Feed extends EventEmitter<FeedEvents> {
     this.#blocking = createConnection(redis);
     this.#reader = new StreamReader(this.#blocking, keys, options.streamBytes, {
       onStart: (place) => window.start(place),
-      onEntry: (entry) => window.append(entry.id, linesOf(entry, { encoder, zone })),
+      onEntry: (entry) => window.append(entry.id, linesOf(entry, this.format)),
       onGap: (gap, place) => window.appendGap(gap, place),
       onRound: (error) => this.#endRound(error),
     });

@@ -25,7 +25,6 @@ function isSameBytes(bytes: Buffer, start: number, other: number, length: number
 
 export class Labeller {
   readonly sources = new Sources();
-  readonly miner = new Miner();
   /** When the first row that this node saw arrived. */
   sinceMs: number | undefined;
   readonly #sourceColumns = new WeakMap<Segment, Column<SourceStats | undefined>>();
@@ -35,7 +34,10 @@ export class Labeller {
   #sourcesRow = 0;
   #patternsRow = 0;
 
-  constructor(private readonly window: Window) {}
+  constructor(
+    private readonly window: Window,
+    readonly miner: Miner = new Miner(),
+  ) {}
 
   /** Call when the window has new rows. */
   notify(): void {

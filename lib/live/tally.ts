@@ -24,6 +24,7 @@ export class Tally {
   readonly #histogram: number[][];
   #outside = 0;
   readonly #facets: Map<string, Map<string, number>>;
+  readonly #unlisted = new Map<string, number>();
   readonly #patterns = new Map<Pattern, PatternCounts>();
 
   constructor(
@@ -53,6 +54,11 @@ export class Tally {
   addValue(path: string, value: string, count: number): void {
     const counts = this.#facets.get(path) as Map<string, number>;
     counts.set(value, (counts.get(value) ?? 0) + count);
+  }
+
+  /** Matches whose values were too many to tell apart. The facet's counts are then lower bounds. */
+  addUnlisted(path: string, count: number): void {
+    this.#unlisted.set(path, (this.#unlisted.get(path) ?? 0) + count);
   }
 
   addPattern(pattern: Pattern, kind: number, bucket: number, count: number): void {
@@ -99,7 +105,13 @@ export class Tally {
       if (values.length === FACET_VALUES && entry[1] <= (values.at(-1)?.[1] as number)) continue;
       values = [...values, entry].sort((a, b) => b[1] - a[1]).slice(0, FACET_VALUES);
     }
-    return { path, values, others: sum(counts.values()) - sum(values.map(([, count]) => count)) };
+    const unlisted = this.#unlisted.get(path) ?? 0;
+    return {
+      path,
+      values,
+      isExact: unlisted === 0,
+      others: unlisted + sum(counts.values()) - sum(values.map(([, count]) => count)),
+    };
   }
 
   /** Patterns may have merged while the counting went on, and a forgotten one may have come again. */

@@ -1,6 +1,10 @@
+import { compareIds } from '../event/id';
 import { encodeGap } from '../event/line';
+import { MAX_PAGE_EVENTS } from '../protocol/http';
 import type { Frame, Subscription } from '../protocol/socket';
+import { gapBetween } from '../redis/stream-reader';
 import { type Cursor, printCursor } from './cursor';
+import { idAtEnd, type Log } from './log';
 import { Pace } from './pace';
 import { pickBackward, pickForward, type View } from './rows';
 import type { Window } from './window';
@@ -41,9 +45,13 @@ export class Viewer {
   #wake: (() => void) | undefined;
 
   constructor(
-    private readonly window: Window,
+    private readonly log: Log,
     private readonly outlet: Outlet,
   ) {}
+
+  private get window(): Window {
+    return this.log.feed.window;
+  }
 
   /** Replaces the current subscription. `ready` resolves once the window is current. */
   subscribe(view: View, subscription: Subscription, cursor: Cursor | undefined, ready: Promise<void>): void {
@@ -101,10 +109,47 @@ export class Viewer {
 
   async #resume(run: Run, from: Cursor): Promise<void> {
     await this.#until(run, () => true);
-    const { row, missed } = this.window.resume(from);
+    const caughtUp = this.window.resume(from).missed ? await this.#catchUp(run, from) : from;
+    const { row, missed } = caughtUp ? this.window.resume(caughtUp) : { row: this.window.firstRow, missed: undefined };
     run.row = row;
     run.cursor = this.window.cursorBefore(row);
     this.#send(run, missed ? Buffer.from(`${encodeGap(missed)}\n`) : NO_ROWS, 0);
+  }
+
+  /** Sends what the window has let go of from the archive. Returns the cursor if that has nothing to give. */
+  async #catchUp(run: Run, from: Cursor): Promise<Cursor | undefined> {
+    const { subscription, signal } = run;
+    const [oldest] = await this.log.past.parts(this.window.firstId);
+    if (!oldest || compareIds(oldest.from, this.window.firstId) >= 0 || compareIds(from.id, this.window.firstId) >= 0)
+      return from;
+    run.cursor = from;
+    const { start } = oldest;
+    const expired =
+      start &&
+      compareIds(oldest.from, from.id) > 0 &&
+      gapBetween(from, start, 'viewer was away for longer than events are kept');
+    if (expired) run.cursor = { ...start, id: from.id };
+    // A screen loads older rows itself, when they are scrolled to.
+    const isScreen = subscription.maxRows !== undefined;
+    if (expired || isScreen)
+      this.#send(run, expired ? Buffer.from(`${encodeGap(expired)}\n`) : NO_ROWS, Number(isScreen));
+    for (let isDone = isScreen; !isDone; ) {
+      await this.#until(run, () => true);
+      const seam = this.window.firstId;
+      const page = await this.log.page(
+        { ...subscription, after: run.cursor.id, limit: MAX_PAGE_EVENTS },
+        FRAME_BYTES,
+        signal,
+        seam,
+      );
+      run.cursor = {
+        ...run.cursor,
+        id: page.next ?? (page.rows.length > 0 ? idAtEnd(page.rows, 'last') : run.cursor.id),
+      };
+      if (page.rows.length > 0) this.#send(run, page.rows, 0);
+      isDone = page.next === undefined && this.window.firstId === seam;
+    }
+    return undefined;
   }
 
   async #count(run: Run): Promise<void> {

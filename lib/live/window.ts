@@ -1,5 +1,5 @@
 import type { Gap } from '../event/event';
-import { arrivalMs, compareIds, FIRST_ID } from '../event/id';
+import { arrivalMs, compareIds, endOfEntry, FIRST_ID, GAP_INDEX, LAST_ID } from '../event/id';
 import { encodeGap } from '../event/line';
 import { NEWLINE } from '../event/line-bytes';
 import { ID_OPENING } from '../event/record';
@@ -38,6 +38,12 @@ export class Window {
     return this.segments[0]?.firstRow ?? this.endRow;
   }
 
+  /** What came before this id is not here. A gap from before the first entry has no id to go by. */
+  get firstId(): string {
+    const row = this.rowAfter(endOfEntry('0-1'));
+    return row < this.endRow ? this.cursorBefore(row + 1).id : LAST_ID;
+  }
+
   start(place: Place): void {
     this.#origin = { ...place, id: FIRST_ID };
     this.#place = { ...place };
@@ -55,6 +61,7 @@ export class Window {
   /** Adds a row for events that this node never got. Its id continues the entry before it. */
   appendGap(gap: Gap, place: Place): void {
     this.#place = { ...place };
+    this.#nextIndex = Math.max(this.#nextIndex, GAP_INDEX);
     this.#addLines(Buffer.from(encodeGap(gap)), 0, Date.now());
   }
 

@@ -19,6 +19,8 @@ export interface Facet {
   values: [value: string, count: number][];
   /** The sum of the counts of all other values. */
   others: number;
+  /** False when the archive has too many different values to count each. */
+  isExact: boolean;
 }
 
 export interface PatternReport {

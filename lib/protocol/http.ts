@@ -2,6 +2,9 @@ import type { FeedRecord } from '../event/event';
 
 export const MAX_PAGE_EVENTS = 10_000;
 
+/** With `format=ndjson`, this header holds `next`. */
+export const NEXT_HEADER = 'Redtail-Next';
+
 export interface EventsPage {
   /** Newest first. */
   events: FeedRecord[];

@@ -46,6 +46,8 @@ export interface PageRequest extends Filter {
   before?: string;
   after?: string;
   limit: number;
+  /** After this long, answer with what has been found, even if that is nothing, and where to go on. */
+  patienceMs?: number;
 }
 
 export interface Refusal {
@@ -59,12 +61,15 @@ export type Reply<T> = { value: T } | { refusal: Refusal };
 /** Rows are UTF-8 JSON lines, oldest first, each ending in a line break. */
 export interface Page<Bytes> {
   rows: Bytes;
-  more: boolean;
+  /** Unless this is all: the `before` or `after` for the next page. */
+  next?: string;
 }
 
 export interface FeedStatus {
   /** Why the node is not receiving events from Redis, while that is so. */
   problem: string | null;
+  /** What is wrong with the archive or the alerts. */
+  warnings: string[];
 }
 
 export interface ClientEvents<Bytes> {

@@ -7,10 +7,16 @@ export interface TimeRange {
   untilMs?: number;
 }
 
+/** `90s`, `15m`, `2h`, `7d`, `1w` in milliseconds. */
+export function parseSpan(text: string): number | undefined {
+  const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?) ?([smhdw])$/i.exec(text) ?? [];
+  return amount ? Math.round(Number(amount) * (UNIT_MS[unit.toLowerCase()] as number)) : undefined;
+}
+
 /** `15m` means that long ago. An ISO 8601 time with no zone is in UTC. */
 export function parseMoment(text: string, nowMs: number): number | undefined {
-  const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?)([smhdw])$/i.exec(text) ?? [];
-  if (amount) return nowMs - Number(amount) * (UNIT_MS[unit.toLowerCase()] as number);
+  const spanMs = parseSpan(text);
+  if (spanMs !== undefined) return Math.max(nowMs - spanMs, 0);
   // An unencoded + in an address arrives as a space.
   const iso = text.replace(/(:\d\d(?:\.\d+)?) (?=\d\d:?\d\d$)/, '$1+');
   if (!ISO.test(iso)) return undefined;

@@ -6,7 +6,7 @@ import { isObject } from '../event/json';
 
 export type ValueTest = (value: string) => boolean;
 
-const OWN_PATHS = new Set(['host', 'service', 'message', 'id', 'time']);
+export const OWN_PATHS: ReadonlySet<string> = new Set(['host', 'service', 'message', 'id', 'time']);
 
 function someLeaf(value: unknown, test: ValueTest): boolean {
   if (typeof value === 'string') return test(stripAnsi(value));
@@ -29,7 +29,7 @@ export function someValue(event: LogEvent, test: ValueTest): boolean {
 
 /** A dot in a path may be part of a name or lead into an object, and a list stands for its items. */
 function someAt(value: unknown, path: string, test: ValueTest): boolean {
-  if (Array.isArray(value)) return value.some((item) => someAt(item, path, test));
+  if (Array.isArray(value)) return value.some((item) => isObject(item) && someAt(item, path, test));
   if (!isObject(value)) return false;
   if (Object.hasOwn(value, path) && someLeaf(value[path], test)) return true;
   for (let dot = path.indexOf('.'); dot >= 0; dot = path.indexOf('.', dot + 1)) {

@@ -13,6 +13,11 @@ export interface Config {
   streamBytes: number;
   windowBytes: number;
   maxEventBytes: number;
+  /** Default: `archive` in the data folder. */
+  archiveDir?: string;
+  archiveBytes: number;
+  /** In milliseconds. */
+  archiveAge: number;
   /** The folder that holds the built pages. */
   packageDir: string;
   /** Compile the pages on demand. */

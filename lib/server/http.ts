@@ -17,6 +17,7 @@ export interface HttpParts {
   routes: Routes;
   pages: Pages;
   secure: boolean;
+  redisUrl: string;
   onError(error: unknown): void;
 }
 
@@ -72,10 +73,10 @@ export function createHandler(parts: HttpParts): RequestListener {
     response.once('close', () => response.writableFinished || abandoned.abort());
     dispatch(parts, request, response, abandoned.signal).catch((error: unknown) => {
       if (abandoned.signal.aborted) return;
-      const refusal = refusalOf(error);
+      const refusal = refusalOf(error, parts.redisUrl);
       if (!refusal) parts.onError(error);
       if (response.headersSent) response.destroy();
-      else if (refusal) sendError(response, error instanceof HttpError ? error.status : 400, refusal);
+      else if (refusal) sendError(response, refusal.status, refusal);
       else sendError(response, 500, { message: 'The server failed. Its output has the details.' });
     });
   };

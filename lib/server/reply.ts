@@ -3,6 +3,8 @@ import { ZodError } from 'zod';
 import type { ErrorBody } from '../protocol/http';
 import type { Refusal } from '../protocol/socket';
 import { QueryError } from '../query/parse';
+import { explainFailure, isOutage } from '../redis/failure';
+import { Conflict } from '../views/store';
 
 export class HttpError extends Error {
   constructor(
@@ -13,13 +15,20 @@ export class HttpError extends Error {
   }
 }
 
-/** What to tell a client whose request was at fault. Undefined when the fault is ours. */
-export function refusalOf(error: unknown): Refusal | undefined {
-  if (error instanceof QueryError) return { message: error.message, position: error.position };
-  if (error instanceof HttpError) return { message: error.message };
+/** What to tell a client whose request cannot be served. Undefined when the fault is ours. */
+export function refusalOf(error: unknown, redisUrl: string): (Refusal & { status: number }) | undefined {
+  if (error instanceof QueryError) return { status: 400, message: error.message, position: error.position };
+  if (error instanceof HttpError) return { status: error.status, message: error.message };
+  if (error instanceof Conflict) return { status: 409, message: error.message };
+  if (isOutage(error) || (error as Error).name === 'ReplyError')
+    return { status: 503, message: explainFailure(error, redisUrl) };
   if (!(error instanceof ZodError)) return undefined;
   return {
-    message: error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': ')).join('; '),
+    status: 400,
+    message: error.issues
+      .slice(0, 10)
+      .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '))
+      .join('; '),
   };
 }
 
@@ -32,7 +41,8 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
   sendJsonText(response, status, JSON.stringify(body));
 }
 
-export function sendError(response: ServerResponse, status: number, error: Refusal): void {
+export function sendError(response: ServerResponse, status: number, { message, position }: Refusal): void {
+  if (status === 429 || status === 503) response.setHeader('Retry-After', '1');
   if (status === 401) response.setHeader('WWW-Authenticate', 'Bearer');
-  sendJson(response, status, { error } satisfies ErrorBody);
+  sendJson(response, status, { error: { message, position } } satisfies ErrorBody);
 }

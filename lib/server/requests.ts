@@ -10,7 +10,7 @@ import { parseMoment } from '../query/range';
 
 const MAX_LAST_EVENTS = 10_000_000;
 
-function wholeNumber(min: number, max: number): z.ZodType<number> {
+export function wholeNumber(min: number, max: number): z.ZodType<number> {
   const error = `must be a whole number from ${min} to ${max}`;
   return z.coerce.number({ error }).int({ error, abort: true }).min(min, { error }).max(max, { error });
 }
@@ -35,6 +35,7 @@ export const pageMessage: z.ZodType<PageRequest> = filter.extend({
   before: eventId.optional(),
   after: eventId.optional(),
   limit: wholeNumber(1, MAX_PAGE_EVENTS),
+  patienceMs: wholeNumber(0, 60_000).optional(),
 });
 
 const filterParameters = z.object({ q: z.string().default(''), since: moment.optional(), until: moment.optional() });
@@ -61,6 +62,7 @@ export const eventsParameters: z.ZodType<PageRequest> = filterParameters
     before: eventId.optional(),
     after: eventId.optional(),
     limit: wholeNumber(1, MAX_PAGE_EVENTS).default(100),
+    patienceMs: wholeNumber(0, 60_000).optional(),
   })
   .transform(asFilter);
 

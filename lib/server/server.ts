@@ -21,6 +21,8 @@ import { startPrivateRedis } from './private-redis';
 import { sendError } from './reply';
 import { jsonRoute } from './route';
 import { attachSocket } from './socket';
+import { teamRoutes } from './team-routes';
+import { startWorkers } from './workers';
 
 export interface RunningServer {
   url: string;
@@ -84,8 +86,12 @@ async function start(config: Config, cleanups: Cleanup[]): Promise<Omit<RunningS
   }
   const { feed, redis } = await startFeed(config, redisUrl, cleanups);
 
+  const workers = await startWorkers(config, feed, redis, redisUrl, url);
+  cleanups.push(() => workers.stop());
+
   const ownNames = ['localhost', config.host.toLowerCase(), hostname().toLowerCase()];
   const guards = {
+    redisUrl,
     access: new Access(token),
     foreignReason: (headers: IncomingHttpHeaders) => foreignReason(headers, ownNames, config.publicUrl),
     onError: (error: unknown) => config.say(`Unexpected failure: ${(error as Error).stack ?? error}`),
@@ -97,12 +103,13 @@ async function start(config: Config, cleanups: Cleanup[]): Promise<Omit<RunningS
   };
   const routes = {
     ...healthRoutes(feed),
-    ...feedRoutes({ feed, redis, redisUrl, keys: keysOf(config.key) }),
+    ...feedRoutes(workers),
+    ...teamRoutes(workers),
     'GET /api/setup': jsonRoute(() => setup),
   };
   const pages = startPages(config.packageDir, config.dev);
   handle = createHandler({ ...guards, routes, pages, secure: config.publicUrl?.protocol === 'https:' });
-  const io = attachSocket(http, { ...guards, feed });
+  const io = attachSocket(http, { ...guards, ...workers });
   http.on('upgrade', (request, socket, head) => {
     if (request.url?.startsWith('/socket.io/')) return;
     if (pages.owns(request.url ?? '') && !guards.foreignReason(request.headers)) pages.upgrade(request, socket, head);

@@ -2,10 +2,10 @@ import type { Server as HttpServer, IncomingHttpHeaders } from 'node:http';
 import { Server, type Socket } from 'socket.io';
 import type { Access } from '../auth/access';
 import { parseCursor } from '../live/cursor';
-import type { Feed } from '../live/feed';
-import { readPage } from '../live/page';
+import type { Log } from '../live/log';
 import { Viewer } from '../live/viewer';
 import { type ClientEvents, type Reply, type ServerEvents, UNAUTHORIZED } from '../protocol/socket';
+import type { Problems } from './problems';
 import { HttpError, refusalOf } from './reply';
 import { pageMessage, subscriptionMessage } from './requests';
 
@@ -17,15 +17,19 @@ const MAX_OPEN_REQUESTS = 16;
 type ViewerSocket = Socket<ClientEvents<Buffer>, ServerEvents<Buffer>>;
 
 export interface SocketParts {
-  feed: Feed;
+  log: Log;
+  problems: Problems;
+  redisUrl: string;
   access: Access;
   foreignReason(headers: IncomingHttpHeaders): string | undefined;
   onError(error: unknown): void;
 }
 
-function serveViewer(socket: ViewerSocket, { feed, onError }: SocketParts): void {
-  const gone = new AbortController();
-  const viewer = new Viewer(feed.window, {
+function serveViewer(socket: ViewerSocket, { log, problems, redisUrl, onError }: SocketParts): void {
+  const { feed } = log;
+  /** Searches for pages end with the subscription that they were for. */
+  let searches = new AbortController();
+  const viewer = new Viewer(log, {
     send: (frame, rows, onAcknowledged) => socket.emit('frame', frame, rows, onAcknowledged),
     fail: (error) => {
       onError(error);
@@ -33,12 +37,14 @@ function serveViewer(socket: ViewerSocket, { feed, onError }: SocketParts): void
     },
   });
   const notify = (): void => viewer.notify();
-  const sendStatus = (): void => void socket.emit('status', { problem: feed.problem });
+  const sendStatus = (): void => void socket.emit('status', { problem: feed.problem, warnings: problems.all });
   feed.on('rows', notify).on('status', sendStatus);
+  problems.on('change', sendStatus);
   socket.once('disconnect', () => {
+    problems.off('change', sendStatus);
     feed.off('rows', notify).off('status', sendStatus);
     viewer.close();
-    gone.abort();
+    searches.abort();
   });
   sendStatus();
 
@@ -50,8 +56,8 @@ function serveViewer(socket: ViewerSocket, { feed, onError }: SocketParts): void
         throw new HttpError(429, 'Too many requests are open on this connection.');
       reply({ value: await work() });
     } catch (error) {
-      const refusal = refusalOf(error);
-      if (!refusal && !gone.signal.aborted) onError(error);
+      const refusal = refusalOf(error, redisUrl);
+      if (!refusal && (error as Error).name !== 'AbortError') onError(error);
       reply({ refusal: refusal ?? { message: 'The server failed. Its output has the details.' } });
     } finally {
       openRequests--;
@@ -64,11 +70,13 @@ function serveViewer(socket: ViewerSocket, { feed, onError }: SocketParts): void
       const cursor = subscription.cursor === undefined ? undefined : parseCursor(subscription.cursor);
       if (subscription.cursor !== undefined && !cursor) throw new HttpError(400, 'cursor: must come from a frame');
       viewer.subscribe(feed.views.open(subscription), subscription, cursor, feed.current());
+      searches.abort();
+      searches = new AbortController();
       return null;
     }),
   );
   socket.on('page', (message, reply) =>
-    answer(reply, () => readPage(feed, pageMessage.parse(message), PAGE_BYTES, gone.signal)),
+    answer(reply, () => log.page(pageMessage.parse(message), PAGE_BYTES, searches.signal)),
   );
 }
 

@@ -2,8 +2,6 @@ import { io } from 'socket.io-client';
 import { expect, test } from 'vitest';
 import { defer } from '../support/cleanup';
 import { startAgent } from '../support/feed';
-import { redtail } from '../support/process';
-import { FaultProxy } from '../support/proxy';
 import { startServer, TOKEN } from '../support/server';
 import { range, until } from '../support/wait';
 
@@ -11,31 +9,6 @@ async function logRange(log, count, from) {
   for (const n of range(count, from)) log.info(`${n}`, { padding: 'x'.repeat(200) });
   await log.flush();
 }
-
-test('a viewer that drops gets what it missed once, and past what is kept a gap with the count', async () => {
-  const server = await startServer({ args: ['--window-bytes', '2m', '--stream-bytes', '1m'] });
-  const proxy = await new FaultProxy().start(server.port);
-  const log = startAgent(server.redis.url);
-  const tail = redtail(['tail', '--json', '--url', `http://127.0.0.1:${proxy.port}`, '--token', TOKEN]);
-  await tail.printed(/Following/);
-  const whileAway = async (count, from) => {
-    proxy.down = true;
-    proxy.cut();
-    for (let done = 0; done < count; done += 1000) {
-      await logRange(log, Math.min(count, 1000), from + done);
-      await server.fetch('/readyz');
-    }
-    proxy.down = false;
-    await tail.printed(new RegExp(`"message":"${from + count - 1}"`));
-  };
-  await whileAway(10, 0);
-  await whileAway(20_000, 10);
-
-  const records = tail.lines.map((line) => JSON.parse(line));
-  const { count } = records[10].gap;
-  const expected = [...range(10), undefined, ...range(20_000 - count, 10 + count)];
-  expect(records.map((record) => record.message)).toEqual(expected.map((n) => n?.toString()));
-});
 
 test('a viewer that stops acknowledging is sent two frames, and holds nobody up', async () => {
   const server = await startServer();

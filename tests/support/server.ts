@@ -33,6 +33,10 @@ export class TestServer {
     return (await this.fetch(path, init)).json() as Promise<T>;
   }
 
+  send(method: string, path: string, body: unknown): Promise<Response> {
+    return this.fetch(path, { method, body: JSON.stringify(body) });
+  }
+
   /** Events and gaps, oldest first. */
   async records(query: string = ''): Promise<FeedRecord[]> {
     const page = await this.json<{ events: FeedRecord[] }>(`/api/events?limit=10000&q=${encodeURIComponent(query)}`);

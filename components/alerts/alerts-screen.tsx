@@ -1,0 +1,108 @@
+import { type ReactElement, useState } from 'react';
+import { navigate, useAddress } from '@/lib/client/address';
+import { useApi } from '@/lib/client/api';
+import { useView } from '@/lib/client/view';
+import { formatMoment } from '@/lib/event/clock';
+import { formatCount } from '@/lib/event/describe';
+import type { AlertsReport, Attempt, Rule, Stored, Trigger } from '@/lib/protocol/settings';
+import { Notice } from '../shell/notice';
+import { Failure, ScreenBar } from '../shell/screen-bar';
+import { Scroller } from '../shell/scroller';
+import { RuleEditor } from './rule-editor';
+
+const REFRESH_MS = 2000;
+const OUTCOMES = { delivered: 'text-good', retrying: 'text-warn', failed: 'text-error' };
+
+function describeTrigger(when: Trigger): string {
+  if (when.type === 'error') return 'An error is new, or returns';
+  if (when.type === 'silence') return `${when.query || 'Any agent'} is silent for ${when.window}`;
+  return `${formatCount(when.threshold)} of ${when.query || 'any event'} within ${when.window}`;
+}
+
+function History({ history }: { history: Attempt[] }): ReactElement {
+  const { utc } = useView();
+  return (
+    <>
+      <ScreenBar
+        title="Deliveries"
+        note={history.length === 0 ? 'Each attempt to send a notice will be listed here.' : ''}
+      />
+      <table className="data-table">
+        <tbody>
+          {history.map(({ time, rule, title, target, outcome, detail }, index) => (
+            <tr key={index} className="first:*:border-t-0">
+              <td className="whitespace-nowrap text-dim">{formatMoment(Date.parse(time), utc)}</td>
+              <td>
+                <span className={`badge capitalize ${OUTCOMES[outcome]}`}>{outcome}</span>
+              </td>
+              <td className="w-full py-1">
+                {rule} <span className="text-dim">{title}</span>
+                <span className="block text-dim md:hidden">{`${target}: ${detail}`}</span>
+              </td>
+              <td className="whitespace-nowrap text-dim max-md:hidden">{`${target}: ${detail}`}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </>
+  );
+}
+
+export function AlertsScreen(): ReactElement {
+  const { utc } = useView();
+  const isNew = useAddress().get('rule') === 'new';
+  const { value, error, reload } = useApi<AlertsReport>('api/rules', REFRESH_MS);
+  const [edited, setEdited] = useState<Stored<Rule>>();
+
+  function close(): void {
+    setEdited(undefined);
+    navigate({ rule: '' }, 'replace');
+    reload();
+  }
+  return (
+    <>
+      <ScreenBar title="Alert rules">
+        <button
+          type="button"
+          className="primary-button"
+          disabled={!value}
+          onClick={() => navigate({ rule: 'new' }, 'replace')}
+        >
+          New rule
+        </button>
+      </ScreenBar>
+      <Failure message={error} className="border-b px-3 py-1.5" />
+      <Scroller label="Rules and deliveries">
+        {!value && !error && <Notice title="Loading…" />}
+        {value?.rules.length === 0 && (
+          <Notice title="No rules yet">Add one to be told by webhook, Slack or Discord when nobody is watching.</Notice>
+        )}
+        <ul>
+          {value?.rules.map((rule) => (
+            <li key={rule.name}>
+              <button
+                type="button"
+                className="flex w-full items-center gap-3 border-b px-3 py-1.5 text-left hover:bg-panel"
+                onClick={() => setEdited(rule)}
+              >
+                <span className="min-w-0 grow">
+                  <span className="block truncate font-medium">{rule.name}</span>
+                  <span className="block truncate text-dim">{`${describeTrigger(rule.when)} → ${rule.targets.map(({ type }) => type).join(', ')}`}</span>
+                </span>
+                <span className={`badge ${!rule.enabled ? 'text-dim' : rule.firingSince ? 'text-error' : 'text-good'}`}>
+                  {!rule.enabled
+                    ? 'Off'
+                    : rule.firingSince
+                      ? `Firing since ${formatMoment(Date.parse(rule.firingSince), utc)}`
+                      : 'Watching'}
+                </span>
+              </button>
+            </li>
+          ))}
+        </ul>
+        {value && value.rules.length + value.history.length > 0 && <History history={value.history} />}
+      </Scroller>
+      {(isNew || edited) && <RuleEditor original={edited} onClose={close} />}
+    </>
+  );
+}

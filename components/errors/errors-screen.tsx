@@ -1,0 +1,142 @@
+import type { ReactElement } from 'react';
+import { navigate, useAddress } from '@/lib/client/address';
+import { postApi, useApi } from '@/lib/client/api';
+import { useAction } from '@/lib/client/use-action';
+import { useSteadyOrder } from '@/lib/client/use-steady-order';
+import { useView } from '@/lib/client/view';
+import { stripAnsi } from '@/lib/event/ansi';
+import { formatMoment } from '@/lib/event/clock';
+import { countOf, formatAge, formatCount } from '@/lib/event/describe';
+import type { ErrorGroup, ErrorsReport } from '@/lib/protocol/errors';
+import { printQuery } from '@/lib/query/print';
+import { Sparkline } from '../overview/sparkline';
+import { PatternText } from '../patterns/pattern-text';
+import { Notice } from '../shell/notice';
+import { Failure, ScreenBar } from '../shell/screen-bar';
+import { Scroller } from '../shell/scroller';
+
+const REFRESH_MS = 2000;
+const LIMIT = 200;
+const BADGES = { open: '', returned: 'text-error', resolved: 'text-good', muted: 'text-dim' };
+
+function GroupRow({ group, setState }: { group: ErrorGroup; setState(state: string): void }): ReactElement {
+  const { utc } = useView();
+  const { pattern, cause, count, hosts, users, state, sample, firstSeen, lastSeen } = group;
+  const isOpen = state === 'open' || state === 'returned';
+  const open = (): void =>
+    navigate({
+      view: '',
+      q: `level>=error ${printQuery({ kind: 'pattern', text: pattern })}`,
+      since: '',
+      until: '',
+      event: sample.id,
+    });
+  return (
+    <tr className={`group ${isOpen ? '' : 'text-dim'}`}>
+      <td className="w-full max-w-0 py-1">
+        <button type="button" className="block w-full text-left font-mono text-log" onClick={open}>
+          <span className="block truncate group-hover:underline">
+            {state !== 'open' && <span className={`badge mr-2 capitalize ${BADGES[state]}`}>{state}</span>}
+            <PatternText text={[pattern, cause].filter(Boolean).join(': ')} />
+          </span>
+          <span className="block truncate text-dim">
+            {[sample.service, stripAnsi(sample.message)].filter(Boolean).join(' · ')}
+          </span>
+        </button>
+      </td>
+      <td className="number">{formatCount(count)}</td>
+      <td className="max-lg:hidden">
+        <Sparkline counts={group.hours} className={isOpen ? 'fill-error' : 'fill-dim'} />
+      </td>
+      <td className="max-md:hidden">
+        <Sparkline counts={group.minutes} className={isOpen ? 'fill-error' : 'fill-dim'} />
+      </td>
+      <td className="number max-md:hidden">{formatCount(hosts)}</td>
+      <td className="number max-md:hidden">{users > 0 ? formatCount(users) : '–'}</td>
+      <td className="number text-dim max-lg:hidden">{formatMoment(Date.parse(firstSeen), utc)}</td>
+      <td className="number text-dim max-sm:hidden">{formatAge(Date.parse(lastSeen))}</td>
+      <td>
+        <div className="flex justify-end max-sm:flex-col sm:w-28">
+          <button type="button" className="quiet-button" onClick={() => setState(isOpen ? 'resolved' : 'open')}>
+            {isOpen ? 'Resolve' : 'Reopen'}
+          </button>
+          {isOpen && (
+            <button type="button" className="quiet-button" onClick={() => setState('muted')}>
+              Mute
+            </button>
+          )}
+        </div>
+      </td>
+    </tr>
+  );
+}
+
+export function ErrorsScreen(): ReactElement {
+  const sort = useAddress().get('sort') === 'count' ? 'count' : 'recent';
+  const { value, error, reload } = useApi<ErrorsReport>(`api/errors?sort=${sort}&limit=${LIMIT}`, REFRESH_MS);
+  const action = useAction(reload);
+  const isClosed = ({ state }: ErrorGroup): number => Number(state === 'resolved' || state === 'muted');
+  const { items, handlers } = useSteadyOrder(
+    value?.groups.toSorted((a, b) => isClosed(a) - isClosed(b)) ?? [],
+    ({ id }) => id,
+  );
+  const shown = value && `${value.total > LIMIT ? `The first ${LIMIT} of ` : ''}${countOf(value.total, 'group')}.`;
+  return (
+    <>
+      <ScreenBar
+        title="Errors"
+        note={`${shown ?? ''}${value?.uncounted ? ` ${countOf(value.uncounted, 'event')} left the stream before they could be counted.` : ''}`}
+      >
+        <button
+          type="button"
+          className="button"
+          aria-pressed={sort === 'recent'}
+          onClick={() => navigate({ sort: '' })}
+        >
+          Most recent
+        </button>
+        <button
+          type="button"
+          className="button"
+          aria-pressed={sort === 'count'}
+          onClick={() => navigate({ sort: 'count' })}
+        >
+          Most frequent
+        </button>
+      </ScreenBar>
+      <Failure message={action.error ?? error} className="border-b px-3 py-1.5" />
+      <Scroller label="Error groups">
+        {!value && !error && <Notice title="Loading…" />}
+        {value?.total === 0 && (
+          <Notice title="No errors so far">Events of level error or fatal are grouped here as they arrive.</Notice>
+        )}
+        {items.length > 0 && (
+          <table className="data-table" {...handlers}>
+            <thead>
+              <tr>
+                <th>Error</th>
+                <th className="number">Count</th>
+                <th className="max-lg:hidden">Last day</th>
+                <th className="max-md:hidden">Last hour</th>
+                <th className="number max-md:hidden">Hosts</th>
+                <th className="number max-md:hidden">Users</th>
+                <th className="number max-lg:hidden">First seen</th>
+                <th className="number max-sm:hidden">Last seen</th>
+                <td className="border-t-0! bg-panel" />
+              </tr>
+            </thead>
+            <tbody>
+              {items.map((group) => (
+                <GroupRow
+                  key={group.id}
+                  group={group}
+                  setState={(state) => action.run(() => postApi('api/errors', { id: group.id, state }))}
+                />
+              ))}
+            </tbody>
+          </table>
+        )}
+      </Scroller>
+    </>
+  );
+}

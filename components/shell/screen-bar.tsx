@@ -1,0 +1,33 @@
+import type { ReactElement, ReactNode } from 'react';
+
+export function ScreenBar({
+  title,
+  note,
+  children,
+}: {
+  title: string;
+  note?: string;
+  children?: ReactNode;
+}): ReactElement {
+  return (
+    <div className="flex min-h-11 shrink-0 flex-wrap items-center gap-x-3 gap-y-1 border-b px-3 py-2">
+      <h2 className="font-semibold">{title}</h2>
+      <p className="min-w-0 grow basis-0 truncate text-dim">{note}</p>
+      <div className="flex gap-1.5">{children}</div>
+    </div>
+  );
+}
+
+export function Failure({
+  message,
+  className = '',
+}: {
+  message: string | undefined;
+  className?: string;
+}): ReactElement | null {
+  return message ? (
+    <p role="alert" className={`text-error ${className}`}>
+      {message}
+    </p>
+  ) : null;
+}

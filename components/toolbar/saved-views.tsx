@@ -1,0 +1,85 @@
+import { type FormEvent, type ReactElement, useState } from 'react';
+import { navigate } from '@/lib/client/address';
+import { callApi, postApi, useApi, withParameters } from '@/lib/client/api';
+import { useAction } from '@/lib/client/use-action';
+import { useView } from '@/lib/client/view';
+import type { Change, SavedView, Stored } from '@/lib/protocol/settings';
+import { Menu } from '../shell/menu';
+import { Failure } from '../shell/screen-bar';
+
+function ViewList({ close }: { close(): void }): ReactElement {
+  const { query, since, until, columns, facets } = useView();
+  const { value, error, reload } = useApi<{ views: Stored<SavedView>[] }>('api/views');
+  const action = useAction(reload);
+  const [name, setName] = useState('');
+  const replaces = value?.views.find((view) => view.name === name.trim());
+
+  function show(view: SavedView): void {
+    navigate({
+      q: view.query,
+      since: view.since,
+      until: '',
+      columns: view.columns?.join(','),
+      facets: view.facets?.join(','),
+    });
+    close();
+  }
+
+  function save(event: FormEvent): void {
+    event.preventDefault();
+    const item = { name, query, since: (!until && since) || undefined, columns, facets };
+    action.run(() => postApi('api/views', { item, replaces } satisfies Change<SavedView>).then(() => setName('')));
+  }
+
+  function remove({ name, revision }: Stored<SavedView>): void {
+    if (confirm(`Delete the view "${name}" for everyone?`))
+      action.run(() => callApi(withParameters('api/views', { name, revision }), { method: 'DELETE' }));
+  }
+  return (
+    <>
+      {value?.views.map((view) => (
+        <div key={view.name} className="group flex items-center">
+          <button type="button" className="menu-item min-w-0" title={view.query} onClick={() => show(view)}>
+            <span className="truncate">{view.name}</span>
+          </button>
+          <button
+            type="button"
+            className="quiet-button row-action"
+            aria-label={`Delete ${view.name}`}
+            onClick={() => remove(view)}
+          >
+            ✕
+          </button>
+        </div>
+      ))}
+      {value?.views.length === 0 && (
+        <p className="px-2 py-1 text-dim">Save this query, its columns and its facets for the whole team.</p>
+      )}
+      <form onSubmit={save} className="mt-1 flex gap-1 border-t p-1 pt-2">
+        <input
+          className="field grow"
+          aria-label="Name of the view"
+          placeholder="Name"
+          required
+          value={name}
+          onChange={(event) => setName(event.target.value)}
+        />
+        <button type="submit" className="button" disabled={action.isBusy}>
+          {replaces ? 'Replace' : 'Save'}
+        </button>
+      </form>
+      <Failure message={action.error ?? error} className="px-2 py-1" />
+      <button
+        type="button"
+        className="menu-item mt-1 text-accent"
+        onClick={() => navigate({ view: 'alerts', rule: 'new' })}
+      >
+        Alert on this query…
+      </button>
+    </>
+  );
+}
+
+export function SavedViews(): ReactElement {
+  return <Menu label="Views ▾">{(close) => <ViewList close={close} />}</Menu>;
+}

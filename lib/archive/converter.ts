@@ -1,0 +1,50 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { setPriority } from 'node:os';
+import type { Folder } from './catalog';
+import type { Task } from './plan';
+
+/** An idle server gives the memory back. */
+const IDLE_MS = 15_000;
+
+export type ToConverter = { task: Task; folder: Folder } | { hasLock: boolean };
+export type FromConverter = { wantsLock: true } | { done: true; failure?: string };
+
+/** Runs `converter-main.ts` in a process of the lowest priority, so that the live feed always comes first. */
+export class Converter {
+  #child: ChildProcess | undefined;
+  #idle: NodeJS.Timeout | undefined;
+
+  constructor(private readonly program: string) {}
+
+  /** One task at a time. `hasLock` is asked just before a file appears. */
+  run(task: Task, folder: Folder, hasLock: () => Promise<boolean>): Promise<void> {
+    clearTimeout(this.#idle);
+    const child = this.#child?.connected ? this.#child : this.#start();
+    const send = (message: ToConverter): boolean => child.send(message, () => {});
+    return new Promise<void>((resolve, reject) => {
+      child
+        .once('close', (code, signal) => reject(new Error(`The converter ended (${signal ?? code}).`)))
+        .once('error', reject);
+      child.on('message', async (message: FromConverter) => {
+        if ('wantsLock' in message) send({ hasLock: await hasLock().catch(() => false) });
+        else if (message.failure) reject(new Error(message.failure));
+        else resolve();
+      });
+      send({ task, folder });
+    }).finally(() => {
+      child.removeAllListeners('message').removeAllListeners('close').removeAllListeners('error');
+      this.#idle = setTimeout(() => this.stop(), IDLE_MS).unref();
+    });
+  }
+
+  stop(): void {
+    this.#child?.kill('SIGKILL');
+    this.#child = undefined;
+  }
+
+  #start(): ChildProcess {
+    this.#child = fork(this.program, { execArgv: [], stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });
+    if (this.#child.pid) setPriority(this.#child.pid, 19);
+    return this.#child;
+  }
+}

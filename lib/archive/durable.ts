@@ -1,0 +1,39 @@
+import { open, rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
+
+export const TEMPORARY = '.tmp';
+
+async function sync(path: string): Promise<void> {
+  const handle = await open(path, 'r');
+  await handle.sync().finally(() => handle.close());
+}
+
+/** Gives a finished file its name. It appears whole or not at all, and survives a power cut. */
+export async function publish(temporary: string, path: string): Promise<void> {
+  await sync(temporary);
+  await rename(temporary, path);
+  await sync(dirname(path));
+}
+
+export async function writePieces(path: string, pieces: readonly Buffer[]): Promise<void> {
+  const handle = await open(path, 'w', 0o600);
+  try {
+    const { bytesWritten } = await handle.writev(pieces);
+    // A disk that fills up midway gives a short write. Writing the rest makes it say why.
+    if (bytesWritten < pieces.reduce((sum, piece) => sum + piece.length, 0))
+      await handle.writeFile(Buffer.concat(pieces).subarray(bytesWritten));
+  } finally {
+    await handle.close();
+  }
+}
+
+export async function writeDurably(path: string, pieces: readonly Buffer[]): Promise<void> {
+  const temporary = `${path}.${process.pid}${TEMPORARY}`;
+  try {
+    await writePieces(temporary, pieces);
+    await publish(temporary, path);
+  } catch (error) {
+    await rm(temporary, { force: true }).catch(() => {});
+    throw error;
+  }
+}

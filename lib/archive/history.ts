@@ -1,0 +1,117 @@
+// What lies before a node's window: Parquet files, then the spool, then what is only in the stream so far.
+
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { compareIds, endOfEntry, LAST_ID } from '../event/id';
+import type { Feed } from '../live/feed';
+import { FieldColumns } from '../live/field-values';
+import { Labeller } from '../live/labeller';
+import { countInWindow, type Indexed, type Part, PartMoved, type Past, pickInWindow } from '../live/part';
+import { Views } from '../live/views';
+import type { Window } from '../live/window';
+import type { Connection } from '../redis/connection';
+import { linesOf, toEntry } from '../redis/entry';
+import type { Batch, Group } from '../redis/group';
+import type { Keys } from '../redis/keys';
+import type { Place } from '../redis/stream-reader';
+import { type Folder, listArchive } from './catalog';
+import { Database } from './database';
+import { CountCache, FilePart, type Searching } from './file-part';
+import { listSpool, readSpool, type SpoolFile, stretchEnds } from './spool';
+import { placeAfter, windowOf } from './stretch';
+
+const STRETCH_BYTES = 8 * 1024 * 1024;
+const STREAM_ENTRIES_PER_READ = 64;
+
+export interface HistoryParts {
+  feed: Feed;
+  redis: Connection;
+  keys: Keys;
+  folder: Folder;
+  group: Group;
+}
+
+export class History implements Past {
+  readonly #searching: Searching;
+
+  constructor(private readonly given: HistoryParts) {
+    const database = new Database(
+      Math.min(availableParallelism(), 8),
+      join(given.folder.spool, `search-${process.pid}.tmp`),
+    );
+    this.#searching = { database, counts: new CountCache(), miner: given.feed.labeller.miner };
+  }
+
+  async parts(to: string): Promise<Part[]> {
+    const { folder, group } = this.given;
+    // Events move from the stream to the spool to Parquet, so looking in that order misses none.
+    const settledId = await group.progress().then(
+      ({ settledId }) => settledId,
+      () => undefined,
+    );
+    const spool = await listSpool(folder.spool).catch(() => []);
+    const { chain } = await listArchive(folder).catch(() => ({ chain: [] }));
+    const parts: Part[] = chain.map((file) => new FilePart(file, this.#searching));
+    let after = chain.at(-1)?.last ?? '0-0';
+    const archived = { after, place: chain.at(-1)?.end };
+    for (const last of stretchEnds(spool, after, settledId ?? LAST_ID, STRETCH_BYTES)) {
+      const from = after;
+      parts.push(
+        this.#loaded(from, endOfEntry(last), () =>
+          this.#fromSpool(spool, from, last, from === archived.after ? archived.place : undefined),
+        ),
+      );
+      after = last;
+    }
+    if (settledId && compareIds(endOfEntry(after), to) < 0)
+      parts.push(this.#loaded(after, to, () => this.#unsettled(spool, after, to)));
+    return parts;
+  }
+
+  /** A part that is read into a window of its own when it is searched. */
+  #loaded(after: string, to: string, load: () => Promise<Window>): Part {
+    const indexed = async (): Promise<Indexed> => {
+      const window = await load().catch((error: NodeJS.ErrnoException) => {
+        throw error.code === 'ENOENT' ? new PartMoved() : error;
+      });
+      return {
+        window,
+        views: new Views(window),
+        labeller: new Labeller(window, this.#searching.miner),
+        fields: new FieldColumns(),
+      };
+    };
+    return {
+      from: endOfEntry(after),
+      to,
+      pick: async (...request) => pickInWindow(await indexed(), ...request),
+      count: async (...request) => countInWindow(await indexed(), ...request),
+    };
+  }
+
+  async #fromSpool(spool: SpoolFile[], after: string, last: string, place: Place | undefined): Promise<Window> {
+    const batches = await readSpool(spool, after, last);
+    const previous = batches[0]?.id === after ? batches.shift() : undefined;
+    return windowOf(batches, after, previous ? placeAfter(previous) : place);
+  }
+
+  /** Entries that the archive has not finished with. Usually the window has them all, and this is empty. */
+  async #unsettled(spool: SpoolFile[], after: string, to: string): Promise<Window> {
+    const { redis, keys, feed } = this.given;
+    const last = to === LAST_ID ? '+' : to.replace(/-\d+$/, '');
+    const batches = new Map<string, Pick<Batch, 'id' | 'lines'>>();
+    for (let from = after, isDone = false; !isDone; ) {
+      const entries = (await redis.xrangeBuffer(keys.stream, `(${from}`, last, 'COUNT', STREAM_ENTRIES_PER_READ)).map(
+        toEntry,
+      );
+      for (const entry of entries) batches.set(entry.id, { id: entry.id, lines: linesOf(entry, feed.format) });
+      from = entries.at(-1)?.id ?? from;
+      isDone = entries.length < STREAM_ENTRIES_PER_READ;
+    }
+    for (const batch of await readSpool(spool, after, last === '+' ? LAST_ID : last)) batches.set(batch.id, batch);
+    const window = windowOf([], after);
+    for (const id of [...batches.keys()].sort(compareIds))
+      if (id !== after) window.append(id, batches.get(id)?.lines as Buffer);
+    return window;
+  }
+}

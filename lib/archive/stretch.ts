@@ -1,0 +1,21 @@
+import { Window } from '../live/window';
+import type { Batch } from '../redis/group';
+import { gapBetween, type Place } from '../redis/stream-reader';
+
+export function placeAfter({ epoch, position, count }: Batch): Place {
+  return { epoch, position: position + count };
+}
+
+/** `batches` as rows with their ids, and a gap wherever they do not follow on from the entry `after` at `place`. */
+export function windowOf(batches: readonly Batch[], after: string = '0-0', place?: Place): Window {
+  const window = new Window(Number.POSITIVE_INFINITY);
+  let expected = place;
+  window.append(after, Buffer.alloc(0));
+  for (const batch of batches) {
+    const gap = expected && gapBetween(expected, batch, 'stream trimmed before it was archived');
+    if (gap) window.appendGap(gap, batch);
+    window.append(batch.id, batch.lines);
+    expected = placeAfter(batch);
+  }
+  return window;
+}

@@ -1,0 +1,85 @@
+// Starts all that runs behind the feed: the archive, error groups and alerts.
+
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import { Alerter } from '../alerts/alerter';
+import type { Evidence } from '../alerts/judge';
+import { watch } from '../alerts/watcher';
+import { Archiver } from '../archive/archiver';
+import { openFolder } from '../archive/catalog';
+import { Converter } from '../archive/converter';
+import { History } from '../archive/history';
+import { ErrorGroups } from '../errors/groups';
+import type { Feed } from '../live/feed';
+import { Log } from '../live/log';
+import { addressOf, type Connection, createConnection, open } from '../redis/connection';
+import { Group } from '../redis/group';
+import { keysOf } from '../redis/keys';
+import { Routine } from '../redis/routine';
+import { SettingsStore } from '../views/store';
+import type { Config } from './config';
+import { Problems } from './problems';
+
+export interface Workers extends Evidence {
+  log: Log;
+  archiver: Archiver;
+  alerter: Alerter;
+  settings: SettingsStore;
+  groups: Record<'archive' | 'watch', Group>;
+  problems: Problems;
+  stop(): Promise<void>;
+}
+
+export async function startWorkers(
+  config: Config,
+  feed: Feed,
+  redis: Connection,
+  redisUrl: string,
+  ownUrl: string,
+): Promise<Workers> {
+  const keys = keysOf(config.key);
+  const problems = new Problems(redisUrl, config.say);
+  const onHealth = problems.report;
+  const folder = await openFolder(config.archiveDir ?? join(config.dataDir, 'archive'), config.key);
+  // Workers read megabytes at a time, which nothing that a viewer waits for should queue behind.
+  const bulk = createConnection(redisUrl);
+  await open(bulk);
+  const groups = {
+    archive: new Group(bulk, keys, `archive:${folder.id}`, feed.format),
+    watch: new Group(bulk, keys, 'watch', feed.format),
+  };
+  const converter = new Converter(join(config.packageDir, 'dist', 'converter.js'));
+  const retention = { archiveBytes: config.archiveBytes, archiveAgeMs: config.archiveAge };
+  const archiver = new Archiver({ redis, keys, folder, group: groups.archive, converter, retention, onHealth });
+  const log = new Log(feed, new History({ feed, redis: bulk, keys, folder, group: groups.archive }));
+
+  const owner = createHash('sha256')
+    .update(`${config.redis ? addressOf(config.redis) : ''} ${config.key}`)
+    .digest('hex');
+  const settings = new SettingsStore(redis, keys, join(config.dataDir, `settings-${owner.slice(0, 12)}.json`));
+  const watcher = new Routine({
+    step: () => watch(groups.watch, keys, settings),
+    idleMs: 1000,
+    gatherMs: 200,
+    onHealth: (error) => onHealth('Counting errors', error),
+  });
+  const evidence = { feed, redis, keys, errors: new ErrorGroups(redis, keys) };
+  const publicUrl = config.publicUrl?.href ?? `${ownUrl}/`;
+  const alerter = new Alerter({
+    ...evidence,
+    group: groups.watch,
+    settings,
+    blocking: createConnection(redisUrl),
+    publicUrl,
+    onHealth,
+  });
+  feed.on('rows', () => {
+    archiver.wake();
+    watcher.wake();
+  });
+  const stop = async (): Promise<void> => {
+    await Promise.all([watcher.stop(), alerter.stop(), archiver.stop()]);
+    bulk.disconnect();
+  };
+  return { ...evidence, log, archiver, alerter, settings, groups, problems, stop };
+}
