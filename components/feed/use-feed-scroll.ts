@@ -7,7 +7,7 @@ import { compareIds } from '@/lib/event/id';
 
 const ROW_PX = 20;
 /** Rows drawn off screen, whose heights are then known before they are scrolled to. */
-const OVERSCAN = 12;
+const OVERSCAN = 24;
 const AT_END_PX = 4;
 const LOAD_WITHIN_PX = 1200;
 
@@ -83,7 +83,7 @@ export function useFeedScroll(store: FeedStore, rows: readonly Row[], following:
 
   // The virtualizer learns of a scroll one frame late, which at live speed would show as blank rows.
   if (following) {
-    const start = Math.max(rows.length - Math.ceil(viewPx / ROW_PX) - (wrap ? 2 * OVERSCAN : 1), 0);
+    const start = Math.max(rows.length - Math.ceil(viewPx / ROW_PX) - (wrap ? OVERSCAN : 1), 0);
     return { scroller, measure: undefined, start, end: rows.length, abovePx: start * ROW_PX, belowPx: 0, onScroll };
   }
   const items = virtualizer.getVirtualItems();

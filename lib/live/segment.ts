@@ -15,6 +15,8 @@ const ZERO = 0x30;
  */
 export class Segment {
   count = 0;
+  /** Whether a row may have colour codes in it. */
+  hasColours = false;
   readonly bytes: Buffer;
   /** Row `n` runs from `offsets[n]` to `offsets[n + 1]`, line break included. */
   readonly offsets = new Uint32Array(SEGMENT_ROWS + 1);

@@ -91,7 +91,7 @@ export class Selection {
     const text = this.decoded.text(segment, start, end);
     const base = offsets[start] as number;
     // Colour codes may interrupt the text.
-    for (const search of text.includes('\\u001b') ? [sieve, COLOUR_CODE] : [sieve]) {
+    for (const search of segment.hasColours ? [sieve, COLOUR_CODE] : [sieve]) {
       search.lastIndex = 0;
       for (let index = start; search.test(text); search.lastIndex = (offsets[++index] as number) - base) {
         while ((offsets[index + 1] as number) - base < search.lastIndex) index++;

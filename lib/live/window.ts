@@ -1,7 +1,7 @@
 import type { Gap } from '../event/event';
 import { arrivalMs, compareIds, endOfEntry, FIRST_ID, GAP_INDEX, LAST_ID } from '../event/id';
 import { encodeGap } from '../event/line';
-import { NEWLINE } from '../event/line-bytes';
+import { BACKSLASH, NEWLINE } from '../event/line-bytes';
 import { ID_OPENING } from '../event/record';
 import type { Place } from '../redis/stream-reader';
 import type { Cursor } from './cursor';
@@ -109,12 +109,14 @@ export class Window {
 
   #addLines(lines: Buffer, step: number, nowMs: number): void {
     const idOpening = Buffer.from(`${ID_OPENING}${this.#entryId}-`, 'latin1');
+    const hasColours = lines.includes(BACKSLASH) && lines.includes('\\u001b');
     for (let start = 0; start < lines.length; ) {
       const found = lines.indexOf(NEWLINE, start);
       const end = found < 0 ? lines.length : found;
       this.#place.position += step;
       const segment = this.#segmentFor(Segment.bytesFor(idOpening, end - start));
       segment.add(idOpening, this.#nextIndex++, lines, start, end, this.#place.position, nowMs);
+      segment.hasColours ||= hasColours;
       this.endRow++;
       start = end + 1;
     }

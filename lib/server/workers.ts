@@ -78,7 +78,8 @@ export async function startWorkers(
     watcher.wake();
   });
   const stop = async (): Promise<void> => {
-    await Promise.all([watcher.stop(), alerter.stop(), archiver.stop()]);
+    const watchOnceMore = (): Promise<unknown> => watch(groups.watch, keys, settings).catch(() => {});
+    await Promise.all([watcher.stop().then(watchOnceMore), alerter.stop(), archiver.stop()]);
     bulk.disconnect();
   };
   return { ...evidence, log, archiver, alerter, settings, groups, problems, stop };

@@ -60,5 +60,7 @@ for (const [colorScheme, width] of [
       await link.click();
       await check(await link.textContent());
     }
+    await signIn(page, server, 'view=alerts&rule=new');
+    await check('rule editor');
   });
 }
