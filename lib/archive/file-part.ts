@@ -26,6 +26,8 @@ const LINE = `'{"id":"' || id || CASE WHEN level = 'gap'
   ELSE '","time":"' || ${ISO_TIME} || '","level":"' || level || '"' || ${SOURCE} || ',"message":' || to_json(message) || ',"fields":' || fields
     || coalesce(',"truncated":{"originalBytes":' || original_bytes || '}', '') END || '}' || chr(10)`;
 
+const underWay = new WeakSet<Search>();
+
 /** Files never change, so an overview that is asked for every second counts each one once. */
 export class CountCache {
   readonly #results = new Map<string, Cell[][]>();
@@ -89,8 +91,14 @@ export class FilePart implements Part {
     const found: number[] = [];
     const room = { ...limit };
     let isFull = false;
-    // Most searches find their rows at once, so they read a little first and then more and more.
-    for (let done = 0, size = ROW_GROUP_ROWS; done < this.file.rows && !isFull; done += size, size *= 4) {
+    // Most searches find their rows at once, so they start with a little of their first file.
+    const isFirstFile = !underWay.has(search);
+    underWay.add(search);
+    for (
+      let done = 0, size = isFirstFile ? ROW_GROUP_ROWS : this.file.rows;
+      done < this.file.rows && !isFull;
+      done += size, size *= 32
+    ) {
       const [low, high] = newest ? [this.file.rows - done - size, this.file.rows - done] : [done, done + size];
       const sizes = await this.#rows<[number, number]>(search, {
         sql: `SELECT file_row_number, strlen(message) + strlen(fields) + 160 FROM ${readingOf([this.file])}

@@ -27,9 +27,10 @@ function selectFromTable(path: string, longestBytes: number): string {
   return `SELECT id, make_timestamptz(split_part(id, '-', 1)::BIGINT * 1000) AS received,
       make_timestamptz(epoch_us(coalesce(try_cast(time[:23] AS TIMESTAMP), TIMESTAMP '1970-01-01'))) AS time, level,
       ${['host', 'service', 'message'].map((name) => `${unescaped(name)} AS ${name}`)}, fields, ${unescaped('shape')} AS shape,
+      ${['host', 'service', 'message', 'fields'].map((name) => `contains(logs.${name}, '\\u001b')`).join(' OR ')} AS coloured,
       CASE WHEN level != 'gap' THEN try_cast(number AS BIGINT) END AS original_bytes,
       CASE WHEN level = 'gap' THEN try_cast(number AS BIGINT) END AS gap_count
-    FROM read_csv(${pathLiteral(path)}, columns = {${columns}}, ${dialect}, max_line_size = ${lineBytes}, buffer_size = ${4 * lineBytes})`;
+    FROM read_csv(${pathLiteral(path)}, columns = {${columns}}, ${dialect}, max_line_size = ${lineBytes}, buffer_size = ${4 * lineBytes}) AS logs`;
 }
 
 export class ParquetWriter {

@@ -3,7 +3,7 @@
 import { ESCAPE_SEQUENCE } from '../event/ansi';
 import { escapeRegex } from '../event/regex';
 import { patternExpression } from '../patterns/shape';
-import { plainStretch, requiredTexts } from '../query/literals';
+import { longest, plainStretch, requiredTexts } from '../query/literals';
 import { NUMBER } from '../query/match';
 import type { Query } from '../query/tree';
 import { OWN_PATHS } from '../query/values';
@@ -11,6 +11,7 @@ import { quoted } from './database';
 
 /** Each dot in a path can be read three ways. Past this many dots, only one at a time is read unusually. */
 const MAX_FREE_DOTS = 3;
+const MIN_CASELESS_CHARS = 4;
 const JSON_TOKEN = quoted('"(?:[^"\\\\]|\\\\.)*":?|[^,:{}\\[\\]"]+');
 export const ISO_TIME = "strftime(make_timestamp(epoch_us(time)), '%Y-%m-%dT%H:%M:%S.%gZ')";
 
@@ -108,26 +109,28 @@ export class SqlBuilder {
     return (text) => `regexp_matches(${text}, ${bound})`;
   }
 
-  /** A cheap test that every row which can match in `column` passes. */
-  #sieve(query: Query, column: string, asJson: boolean): string {
-    const texts = requiredTexts(query).map((text) => (asJson || !/["\\\p{Cc}]/u.test(text) ? plainStretch(text) : ''));
-    if (texts.includes('')) return 'true';
-    const tests = texts.map((text) =>
-      /[a-z]/i.test(text)
-        ? `${column} ILIKE ${this.bind(`%${text.replace(/\\/g, '_')}%`)}`
-        : `contains(${column}, ${this.bind(text)})`,
-    );
-    return `(${[...tests, `contains(${column}, ${asJson ? "'\\u001b'" : 'chr(27)'})`].join(' OR ')})`;
+  /** A cheap test on `columns` that every row which can match in them passes. */
+  #sieve(query: Query, columns: readonly string[]): string {
+    const stretches = requiredTexts(query).map((text) => longest(plainStretch(text).split(/\\(?:u....|.?)/)));
+    if (stretches.includes('')) return 'true';
+    const tests = stretches.flatMap((stretch) => {
+      // Looking for text that has no letter case takes half the time.
+      const caseless = longest(stretch.split(/[a-z]/i));
+      const isEnough = caseless === stretch || caseless.length >= MIN_CASELESS_CHARS;
+      const bound = this.bind(isEnough ? caseless : `%${stretch}%`);
+      return columns.map((column) => (isEnough ? `contains(${column}, ${bound})` : `${column} ILIKE ${bound}`));
+    });
+    return `(${[...tests, 'coloured'].join(' OR ')})`;
   }
 
   #anywhere(query: Query, expression: string): string {
     const test = this.#matching(expression);
-    const own = [
-      test(plain('host')),
-      test(plain('service')),
-      after(this.#sieve(query, 'message', false), test(plain('message'))),
-    ];
-    return `(${[...own, after(this.#sieve(query, 'fields', true), this.#some(leavesOf('fields'), test))].join(' OR ')})`;
+    const own = ['host', 'service', 'message'];
+    const inFields = after(this.#sieve(query, ['fields']), this.#some(leavesOf('fields'), test));
+    return after(
+      this.#sieve(query, [...own, 'fields']),
+      `(${own.map((column) => test(plain(column))).join(' OR ')} OR ${inFields})`,
+    );
   }
 
   #some(list: string, test: Test): string {
@@ -135,9 +138,10 @@ export class SqlBuilder {
   }
 
   #at(query: Query, path: string, test: Test): string {
-    if (path === 'host' || path === 'service' || path === 'message') return `(${path} != '' AND ${test(plain(path))})`;
+    if (path === 'host' || path === 'service' || path === 'message')
+      return after(this.#sieve(query, [path]), `(${path} != '' AND ${test(plain(path))})`);
     const found = this.#some(this.valuesAt(path), test);
-    return OWN_PATHS.has(path) ? found : after(this.#sieve(query, 'fields', true), found);
+    return OWN_PATHS.has(path) ? found : after(this.#sieve(query, ['fields']), found);
   }
 
   #field(query: Query & { kind: 'field' }): string {
