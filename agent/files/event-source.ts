@@ -3,9 +3,9 @@ import type { Draft, Source } from '../../lib/event/event';
 import { LEVELS } from '../../lib/event/level';
 import { DraftEncoder } from '../../lib/event/line';
 import type { Context } from '../../lib/formats/context';
+import { type Line, LineSplitter } from '../../lib/formats/line-splitter';
 import { EventReader } from '../../lib/formats/reader';
 import { zoneNamed } from '../../lib/formats/zone';
-import { type Line, LineSplitter } from './line-splitter';
 
 /** How long an event waits for more of its lines. */
 export const QUIET_MS = 250;

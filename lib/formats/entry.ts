@@ -3,9 +3,8 @@
 import type { Draft, Fields, GapRecord } from '../event/event';
 import { isObject } from '../event/json';
 import type { Context } from './context';
-import { parseObject, readLine } from './line';
+import { parseObject, readLine, readObject } from './line';
 import { addValue } from './logfmt';
-import { readStructured } from './structured';
 
 const TRUNCATED = /,"truncated":\{"originalBytes":(\d+)\}\}$/;
 
@@ -41,5 +40,5 @@ export function readPairs(pairs: string[], context: Context): Draft | GapRecord 
     const text = pairs[index + 1] as string;
     addValue(record, key, key === 'message' ? text : (parseObject(text) ?? text));
   }
-  return readStructured(record, context);
+  return readObject(record, context);
 }

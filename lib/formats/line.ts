@@ -7,15 +7,21 @@ import { readAccess, readColumns } from './access';
 import type { Context, Reading } from './context';
 import { type Envelope, readCri, readDocker, readSyslog, unwrap } from './envelope';
 import { readHeader } from './header';
+import { measureJson } from './json-size';
 import { parseLogfmt } from './logfmt';
 import { readStructured } from './structured';
 import { timeOfValue } from './time';
 
+/** JSON of this length is cheap to parse, whatever its shape. */
+const SMALL_CHARS = 16_384;
 const STRING_OR_NON_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/g;
+const MAY_HAVE_HEADER = /^(?:[^A-Za-z]|[A-Z]{3}|\S*[\d=]|[A-Z][a-z]{2} [ \d])/;
+const MONOLOG_OPENING = /^\[[^\]]+\] [\w-]+\.[A-Z]+: /;
+const MONOLOG_ENDING = /^(.*?) (\[\]|\{".*\}(?= (?:\[\]|\{"))) (\[\]|\{".*\}) ?$/;
 const RAILS_REQUEST = /^Started [A-Z]+ ".*" for \S+ at (.+)$/;
 
 export function parseObject(text: string, isMended: boolean = false): Fields | undefined {
-  if (!/^\s*\{\s*["}]/.test(text)) return undefined;
+  if (!/^\s*\{\s*["}]/.test(text) || (text.length > SMALL_CHARS && measureJson(text).isExcessive)) return undefined;
   try {
     return parseJson(text) as Fields;
   } catch {
@@ -42,12 +48,42 @@ function readPlain(line: string, context: Context): Reading {
   const reading = readHeader(line, context);
   const startedAt = reading.opening === 'none' && RAILS_REQUEST.exec(line)?.[1];
   if (startedAt) return { opening: 'record', draft: { ...reading.draft, timeMs: timeOfValue(startedAt, context) } };
+  if (MONOLOG_OPENING.test(line)) reading.draft = withMonologFields(reading.draft);
   return reading;
+}
+
+/** Vector, Fluent Bit and Filebeat wrap a line in JSON that says nothing of its level. */
+export function readObject(object: Fields, context: Context): Draft {
+  const isLevelled = object.level !== undefined;
+  return withOwnLine(readStructured(object, context), isLevelled, context);
+}
+
+/** Reads the message of `carrier` as a line, if it has the header of one. */
+export function withOwnLine(carrier: Draft, isLevelled: boolean, context: Context): Draft {
+  const { level, message } = carrier;
+  if (isLevelled || level !== 'unknown' || !MAY_HAVE_HEADER.test(message)) return carrier;
+  const object = parseObject(message);
+  const inner = object ? readStructured(object, context) : readText(message, undefined, context);
+  return object || inner.level !== 'unknown' ? unwrap({ ...carrier, vagueTime: true }, inner) : carrier;
+}
+
+/** Monolog ends a line with its context and its extra data, as JSON. */
+function withMonologFields(draft: Draft): Draft {
+  const [, message, context, extra] =
+    (draft.message.length < 8192 &&
+      /[\]}] ?$/.test(draft.message) &&
+      draft.message.split('{"').length < 32 &&
+      MONOLOG_ENDING.exec(draft.message)) ||
+    [];
+  const parts = [context, extra].map((json) => (json === '[]' ? {} : parseObject(json ?? '')));
+  if (message === undefined || parts.includes(undefined)) return draft;
+  const { origin, ...fields } = draft.fields ?? {};
+  return { ...draft, message, service: origin as string, fields: { ...fields, ...parts[1], ...parts[0] } };
 }
 
 /** An application's own line: anything but a carrier's. A line in colour keeps its text as it was written. */
 function readOwn(line: string, object: Fields | undefined, context: Context): Reading {
-  if (object) return { opening: 'record', draft: readStructured(object, context) };
+  if (object) return { opening: 'record', draft: readObject(object, context) };
   const plain = stripAnsi(line);
   const reading = readPlain(plain, context);
   if (plain === line || reading.opening === 'record') return reading;

@@ -14,7 +14,7 @@ type Role = (typeof ROLES)[number];
 const NAMES: Record<Role, string> = {
   level: 'levelname level log.level severitytext severity loglevel lvl @l @level errorseverity priority s l at',
   time: 'time @timestamp timestamp @t ts datetime asctime timeiso8601 timelocal timemillis realtimetimestamp date t',
-  message: 'message msg @m @message renderedmessage shortmessage @mt messagetemplate event body text m',
+  message: 'message msg @m @message renderedmessage shortmessage @mt messagetemplate event body log text m',
   host: 'hostname host.name host.hostname host machinename',
   service: 'service service.name servicename app appname application syslogidentifier',
 };
@@ -115,8 +115,15 @@ function isEmpty(record: Fields): boolean {
   return true;
 }
 
-/** Takes over `record`: the values that fill a role are blanked in it, and the rest become the fields. */
-export function readStructured(record: Fields, context: Context): Draft {
+/** winston-redis puts all but the level and the message under `meta`. */
+function withoutMeta(record: Fields): Fields {
+  if (!isObject(record.meta) || Object.keys(record).join() !== 'level,message,meta') return record;
+  return { ...record.meta, level: record.level, message: record.message };
+}
+
+/** Takes over `given`: the values that fill a role are blanked in it, and the rest become the fields. */
+export function readStructured(given: Fields, context: Context): Draft {
+  const record = withoutMeta(given);
   const found: Partial<Record<Role, { key: string; rank: number; value: unknown }>> = {};
   for (const key in record) {
     const candidate = candidateOf(key);
@@ -131,6 +138,10 @@ export function readStructured(record: Fields, context: Context): Draft {
   }
   if (!found.service && typeof record.name === 'string' && record.pid !== undefined) {
     found.service = { key: 'name', rank: 0, value: record.name };
+  }
+
+  if (!found.service && typeof record.channel === 'string' && found.level?.key === 'level_name') {
+    found.service = { key: 'channel', rank: 0, value: record.channel };
   }
 
   let message = (found.message?.value ?? '') as string;

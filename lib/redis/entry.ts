@@ -1,14 +1,17 @@
 // Reads a stream entry, whoever wrote it, as lines of encoded events.
 
+import type { Draft, GapRecord } from '../event/event';
 import { arrivalMs } from '../event/id';
 import { type DraftEncoder, encodeGap } from '../event/line';
+import type { Context } from '../formats/context';
 import { readEntry, readPairs } from '../formats/entry';
+import { timeOfNumber } from '../formats/time';
 import type { Zone } from '../formats/zone';
 import type { StreamEntry } from './scripts';
 
 const BATCH_FIELD = 'redtail:batch';
 const HEADER = /^1 (\d+) (\d+) (\d+) (events|raw)$/;
-/** See `QUOTED` in `lua/list.lua`. */
+/** See `QUOTED` in `lua/stream.lua`. */
 const QUOTED = '\x1e';
 
 /** See `lua/stream.lua`. */
@@ -36,12 +39,21 @@ export function toEntry([id, fields]: StreamEntry): Entry {
   return { id: id.toString(), batch, fields, bytes: fields.reduce((sum, field) => sum + field.length + 8, 0) };
 }
 
-function unquote(line: string): string {
+function unquote(line: string): unknown {
   try {
-    return line.startsWith(QUOTED) ? String(JSON.parse(line.slice(1))) : line;
+    return line.startsWith(QUOTED) ? JSON.parse(line.slice(1)) : line;
   } catch {
     return line;
   }
+}
+
+function readRaw(line: string, context: Context): Draft | GapRecord {
+  const value = unquote(line);
+  if (!Array.isArray(value)) return readEntry(String(value), context);
+  const [id = '', ...pairs] = value.map(String);
+  const record = readPairs(pairs, context);
+  if (!('gap' in record)) record.timeMs ??= timeOfNumber(arrivalMs(id));
+  return record;
 }
 
 /** How a node reads what plain producers wrote. */
@@ -59,8 +71,10 @@ export function linesOf(entry: Entry, { encoder, zone }: PlainFormat): Buffer {
     ? lines
         .toString()
         .split('\n')
-        .map((line) => readEntry(unquote(line), { nowMs, zone }))
+        .map((line) => readRaw(line, { nowMs, zone }))
     : [readPairs(entry.fields.map(String), { nowMs, zone })];
+  const service = entry.batch && entry.fields[5]?.toString();
+  if (service) for (const record of records) record.service ??= service;
   return Buffer.from(
     records
       .map((record) => ('gap' in record ? encodeGap(record.gap, record) : encoder.encode(record, nowMs)))

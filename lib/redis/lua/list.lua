@@ -1,21 +1,38 @@
--- Copies the list's unread entries to the stream, without consuming them.
+-- Copies a list's unread entries to the stream, without consuming them.
 --
--- The cursor is the text of the newest copied entry, the anchor, found again as the oldest entry with
--- that text. Digests of its older neighbours tell it from a later entry that happens to be the same.
--- When an older entry is identical, the anchor is made unique with a mark of trailing whitespace,
--- which the next pass takes off.
+-- The cursor is the text of the newest copied entry, the anchor, with digests of its older neighbours to
+-- tell it from other entries that happen to be the same. Only when those do not tell is the anchor made
+-- unique, with a mark of trailing whitespace that the next pass takes off.
 
 local NEIGHBOURS = 4
+local MAX_TWINS = 16
 local MARK_LENGTH = 32
-local COPY_ENTRIES = 1000
-local COPY_BYTES = 1024 * 1024
--- Opens a raw line that is written as a JSON string because its entry has a line break in it.
-local QUOTED = '\30'
+
+-- The log's own list, unless a script names another. Indexes below count from the newest entry.
+local source = { list = LIST, cursor = STATE, pushedRight = false }
+
+local function slot(index)
+  return source.pushedRight and -1 - index or index
+end
+
+local function oldestFirst(newest, oldest)
+  if source.pushedRight then return redis.call('LRANGE', source.list, slot(oldest), slot(newest)) end
+  local entries = redis.call('LRANGE', source.list, newest, oldest)
+  for i = 1, math.floor(#entries / 2) do entries[i], entries[#entries + 1 - i] = entries[#entries + 1 - i], entries[i] end
+  return entries
+end
+
+-- The indexes of the oldest entries that are `text`, oldest first.
+local function twinsOf(text, length, count)
+  local found = redis.call('LPOS', source.list, text, 'RANK', source.pushedRight and 1 or -1, 'COUNT', count)
+  if source.pushedRight then for i, place in ipairs(found) do found[i] = length - 1 - place end end
+  return found
+end
 
 local function neighboursOf(index)
   local digests = ''
-  for _, entry in ipairs(redis.call('LRANGE', LIST, index + 1, index + NEIGHBOURS)) do
-    digests = digests .. string.sub(redis.sha1hex(entry), 1, 8)
+  for _, entry in ipairs(oldestFirst(index + 1, index + NEIGHBOURS)) do
+    digests = string.sub(redis.sha1hex(entry), 1, 8) .. digests
   end
   return digests
 end
@@ -23,16 +40,20 @@ end
 -- `unread` entries are newer than the anchor. `lost` means that an unknown number were trimmed unread.
 -- `pushed` counts the entries that agents added since the last copy.
 local function readCursor(maxLength)
-  local saved = redis.call('HMGET', STATE, 'anchor', 'neighbours', 'pushed')
-  local anchor, neighbours = saved[1], saved[2]
-  local length = redis.call('LLEN', LIST)
+  local saved = redis.call('HMGET', source.cursor, 'anchor', 'neighbours', 'pushed', 'twins')
+  local anchor, neighbours, olderTwins = saved[1], saved[2], tonumber(saved[4]) or 0
+  local length = redis.call('LLEN', source.list)
   local cursor = { unread = length, pushed = tonumber(saved[3]) or 0, anchor = anchor }
   if not anchor then return cursor end
 
-  local index = redis.call('LPOS', LIST, anchor, 'RANK', -1)
+  local twins = twinsOf(anchor, length, olderTwins + 1)
+  local index = twins[1]
   if index and neighbours == 'marked' then
     cursor.unread, cursor.marked = index, true
     return cursor
+  end
+  for i = #twins, 2, -1 do
+    if neighboursOf(twins[i]) == neighbours and neighboursOf(twins[1]) ~= neighbours then index = twins[i] end
   end
   local found = index and neighboursOf(index)
   if not found or found ~= string.sub(neighbours, 1, #found) then
@@ -42,59 +63,48 @@ local function readCursor(maxLength)
   cursor.unread = index
   -- At the very end of a trimmed list, an entry that repeats may be a repeat itself.
   local atTrimmedEnd = #found < #neighbours or (#found < NEIGHBOURS * 8 and length == maxLength)
-  cursor.lost = atTrimmedEnd and index ~= cursor.pushed and redis.call('LPOS', LIST, anchor) ~= index
+  cursor.lost = atTrimmedEnd and index ~= cursor.pushed and (olderTwins > 0 or #twinsOf(anchor, length, 2) > 1)
   return cursor
 end
 
 local function removeMark(cursor)
-  if cursor.marked then redis.call('LSET', LIST, cursor.unread, string.sub(cursor.anchor, 1, -MARK_LENGTH - 1)) end
+  if cursor.marked then redis.call('LSET', source.list, slot(cursor.unread), string.sub(cursor.anchor, 1, -MARK_LENGTH - 1)) end
   cursor.marked = false
 end
 
 local function anchorAt(index)
-  local cursor = { unread = index, pushed = 0, anchor = redis.call('LINDEX', LIST, index) }
-  cursor.marked = redis.call('LPOS', LIST, cursor.anchor, 'RANK', -1) ~= index
+  local cursor = { unread = index, pushed = 0, anchor = redis.call('LINDEX', source.list, slot(index)) }
+  local neighbours, olderTwins = neighboursOf(index), 0
+  for _, twin in ipairs(twinsOf(cursor.anchor, redis.call('LLEN', source.list), MAX_TWINS)) do
+    if twin == index then break end
+    olderTwins = olderTwins + 1
+    local theirs = neighboursOf(twin)
+    cursor.marked = cursor.marked or olderTwins == MAX_TWINS or theirs == neighbours or #neighbours < NEIGHBOURS * 8
+  end
   if cursor.marked then
     local random = string.sub(redis.sha1hex(clock()), 1, MARK_LENGTH)
     cursor.anchor = cursor.anchor .. string.gsub(string.gsub(random, '[0-7]', ' '), '%x', '\t')
-    redis.call('LSET', LIST, index, cursor.anchor)
+    redis.call('LSET', source.list, slot(index), cursor.anchor)
   end
-  redis.call('HSET', STATE, 'anchor', cursor.anchor, 'pushed', 0,
-    'neighbours', cursor.marked and 'marked' or neighboursOf(index))
+  redis.call('HSET', source.cursor, 'anchor', cursor.anchor, 'pushed', 0, 'twins', olderTwins,
+    'neighbours', cursor.marked and 'marked' or neighbours)
   return cursor
-end
-
-local function appendEntries(newestFirst, kind)
-  local lines, size, bytes = {}, 0, 0
-  for i = #newestFirst, 1, -1 do
-    local entry = newestFirst[i]
-    if kind == 'raw' and (string.find(entry, '\n', 1, true) or string.byte(entry) == 30) then
-      entry = QUOTED .. cjson.encode(entry)
-    end
-    size, bytes = size + 1, bytes + #entry
-    lines[size] = entry
-    if bytes >= COPY_BYTES or i == 1 then
-      appendBatch(table.concat(lines, '\n'), size, kind)
-      lines, size, bytes = {}, 0, 0
-    end
-  end
 end
 
 -- Copies the oldest unread entries, and returns the cursor that follows them.
 local function copyUnread(cursor)
-  if cursor.lost or cursor.unread < cursor.pushed then
-    appendBatch('{"gap":{"count":null,"reason":"list trimmed before it was read"}}', 1, 'events')
-  end
+  if cursor.lost or cursor.unread < cursor.pushed then appendGap('null', 'list trimmed before it was read', source.name) end
   if cursor.unread == 0 then
     -- A list that someone emptied starts afresh.
-    if redis.call('EXISTS', LIST) == 0 then redis.call('HDEL', STATE, 'anchor', 'neighbours') end
-    if cursor.pushed > 0 then redis.call('HSET', STATE, 'pushed', 0) end
+    if cursor.anchor and redis.call('EXISTS', source.list) == 0 then redis.call('HDEL', source.cursor, 'anchor', 'neighbours') end
+    if cursor.pushed > 0 then redis.call('HSET', source.cursor, 'pushed', 0) end
     cursor.pushed = 0
     return cursor
   end
   local newest = math.max(cursor.unread - COPY_ENTRIES, 0)
   local onlyAgents = cursor.unread == cursor.pushed and not cursor.lost and cursor.anchor
-  appendEntries(redis.call('LRANGE', LIST, newest, cursor.unread - 1), onlyAgents and 'events' or 'raw')
+  local entries = oldestFirst(newest, cursor.unread - 1)
+  appendLines(onlyAgents and entries or asLines(entries), onlyAgents and 'events' or 'raw', source.name)
   removeMark(cursor)
   return anchorAt(newest)
 end

@@ -72,11 +72,41 @@ local function currentCount()
 end
 
 -- `kind` is 'events' when every line is an encoded event, and 'raw' when the reader has to parse them.
-local function appendBatch(lines, size, kind)
+-- `service` is for raw lines that name none.
+local function appendBatch(lines, size, kind, service)
   local count = currentCount()
   local header = table.concat({ FORMAT, count.epoch, integer(count.events), size, kind }, ' ')
-  count.last = redis.call('XADD', STREAM, '*', BATCH_FIELD, header, 'lines', lines)
+  count.last = redis.call('XADD', STREAM, '*', BATCH_FIELD, header, 'lines', lines, unpack(service and { 'service', service } or {}))
   count.events, count.entries = count.events + size, count.entries + 1
   saveCount(count)
   noteGrowth(#lines + 64)
+end
+
+local COPY_ENTRIES = 1000
+local COPY_BYTES = 1024 * 1024
+-- Opens a raw line that is written as JSON: a string for an entry with a line break in it, or a list for
+-- a stream entry's id, names and values.
+local QUOTED = '\30'
+
+local function asLines(entries)
+  for i, entry in ipairs(entries) do
+    if string.find(entry, '\n', 1, true) or string.byte(entry) == 30 then entries[i] = QUOTED .. cjson.encode(entry) end
+  end
+  return entries
+end
+
+local function appendLines(lines, kind, service)
+  local first, bytes = 1, 0
+  for i, line in ipairs(lines) do
+    bytes = bytes + #line
+    if bytes >= COPY_BYTES or i == #lines then
+      appendBatch(table.concat(lines, '\n', first, i), i - first + 1, kind, service)
+      first, bytes = i + 1, 0
+    end
+  end
+end
+
+local function appendGap(count, reason, service)
+  local source = service and ',"service":' .. cjson.encode(service) or ''
+  appendBatch('{"gap":{"count":' .. count .. ',"reason":"' .. reason .. '"}' .. source .. '}', 1, 'events')
 end

@@ -1,23 +1,22 @@
 import type { Connection } from './connection';
-import type { Keys } from './keys';
-import { TAIL } from './scripts';
 
 const BUSY_POLL_MS = 2;
 const IDLE_POLL_MS = 100;
 /** With change notices working, polling only covers one that went missing. */
 const NOTIFIED_POLL_MS = 1000;
 
-export interface ListTailOptions {
-  commands: Connection;
+export interface KeyTailOptions {
+  /** The key to watch. */
+  key: string;
+  /** Copies some of its unread entries to the stream. */
+  pass(): Promise<[copied: number, unread: number]>;
   /** A connection of its own, not yet open: it ends up subscribed. */
   notices: Connection;
-  keys: Keys;
-  listLength: number;
   onHealth(error: unknown): void;
 }
 
-/** Keeps copying the list's new entries to the stream (see `lua/list.lua`). */
-export class ListTail {
+/** Keeps copying what is new under a key to the stream. */
+export class KeyTail {
   #timer: NodeJS.Timeout | undefined;
   #pollMs: number = BUSY_POLL_MS;
   #notified = false;
@@ -25,7 +24,7 @@ export class ListTail {
   #again = false;
   #stopped = false;
 
-  constructor(private readonly options: ListTailOptions) {}
+  constructor(private readonly options: KeyTailOptions) {}
 
   start(): void {
     const { notices } = this.options;
@@ -44,25 +43,25 @@ export class ListTail {
     this.options.notices.disconnect();
   }
 
-  /** Copies what the list holds now, and returns how many entries that was. */
+  /** Copies what the key holds now, and returns how many entries that was. */
   async copy(): Promise<number> {
-    const { commands, keys, listLength } = this.options;
     let total = 0;
     let due: number | undefined;
     for (;;) {
-      const [copied, unread] = await TAIL.run(commands, [keys.list, keys.stream, keys.state], [listLength]);
+      const [copied, unread] = await this.options.pass();
       total += copied;
       due ??= copied + unread;
-      if (unread === 0 || total >= due) return total;
+      if (unread > 0) this.#again = true;
+      if (unread === 0 || total >= due || this.#stopped) return total;
     }
   }
 
   /** Client tracking announces any producer's write, and needs no change to Redis's configuration. */
   async #askForNotices(): Promise<void> {
-    const { notices, keys } = this.options;
+    const { notices, key } = this.options;
     try {
       const id = await notices.client('ID');
-      await notices.call('CLIENT', 'TRACKING', 'ON', 'REDIRECT', id, 'BCAST', 'PREFIX', keys.list);
+      await notices.call('CLIENT', 'TRACKING', 'ON', 'REDIRECT', id, 'BCAST', 'PREFIX', key);
       await notices.subscribe('__redis__:invalidate');
       this.#notified = true;
     } catch {

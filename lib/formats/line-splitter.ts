@@ -1,4 +1,4 @@
-import type { InputLine } from '../../lib/formats/reader';
+import type { InputLine } from './reader';
 
 const LF = 0x0a;
 const CR = 0x0d;

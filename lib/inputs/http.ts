@@ -1,0 +1,53 @@
+// The body of `POST /api/ingest`: JSON lines, a JSON array or plain text.
+
+import type { Context } from '../formats/context';
+import { MAX_JSON_DEPTH, measureJson } from '../formats/json-size';
+import { readLine } from '../formats/line';
+import { type Line, LineSplitter } from '../formats/line-splitter';
+import { EventReader } from '../formats/reader';
+import type { Pace } from '../live/pace';
+import { Rejection } from './input';
+import type { Intake } from './intake';
+
+const SLICE_BYTES = 32 * 1024;
+/** Text may open with a bracket too, as in `[INFO] …` or `[2027-01-02] …`. */
+const ARRAY_OPENING = /^\ufeff?\s*\[\s*(?:[{"]|\[\s*\[|\]\s*$)/;
+
+export function checkJson(text: string, onComma?: (at: number) => void): number {
+  const { isExcessive, end } = measureJson(text, onComma);
+  if (isExcessive)
+    throw new Rejection(400, `The JSON nests more than ${MAX_JSON_DEPTH} deep, or has over a million objects.`);
+  if (end < 0) throw new Rejection(400, 'The JSON is cut off before its end.');
+  return end;
+}
+
+function memberText(member: string): string {
+  try {
+    return member.startsWith('"') ? JSON.parse(member) : member;
+  } catch {
+    return member;
+  }
+}
+
+async function readArray(text: string, intake: Intake, context: Context, pace: Pace): Promise<void> {
+  const edges = [text.indexOf('[')];
+  const end = checkJson(text, (at) => edges.push(at));
+  if (text.slice(end + 1).trim() !== '') throw new Rejection(400, 'There is more after the end of the JSON array.');
+  for (const [index, edge] of edges.entries()) {
+    const member = text.slice(edge + 1, edges[index + 1] ?? end).trim();
+    if (member !== '') intake.add(readLine(memberText(member), context));
+    if (index % 64 === 0 && pace.isDue) await pace.rest();
+  }
+}
+
+export async function readIngestBody(body: Buffer, intake: Intake, context: Context, pace: Pace): Promise<void> {
+  if (ARRAY_OPENING.test(body.toString('utf8', 0, 1024))) return readArray(body.toString(), intake, context, pace);
+  const reader = new EventReader<Line>(context, (draft) => intake.add(draft));
+  const splitter = new LineSplitter(0, (line) => reader.push(line));
+  for (let at = 0; at < body.length; at += SLICE_BYTES) {
+    splitter.push(body.subarray(at, at + SLICE_BYTES));
+    if (pace.isDue) await pace.rest();
+  }
+  splitter.end();
+  reader.end();
+}

@@ -1,0 +1,48 @@
+import type { Draft } from '../event/event';
+import type { DraftEncoder } from '../event/line';
+import type { Connection } from '../redis/connection';
+import type { Keys } from '../redis/keys';
+import retention from '../redis/lua/retention.lua';
+import stream from '../redis/lua/stream.lua';
+import { type Argument, Script } from '../redis/script';
+import append from './append.lua';
+import { Rejection } from './input';
+
+const APPEND = new Script<1>('producer', retention, stream, append);
+const BATCH_CHARS = 256 * 1024;
+/** Short lines grow a hundredfold as events. */
+const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
+
+/** The events of one request, which are stored all together or not at all, so that its sender can try again. */
+export class Intake {
+  count = 0;
+  readonly nowMs: number = Date.now();
+  readonly #batches: Argument[] = [];
+  #bytes = 0;
+  #open = '';
+  #openCount = 0;
+
+  constructor(private readonly encoder: DraftEncoder) {}
+
+  add(draft: Draft): void {
+    this.#open += `${this.encoder.encode(draft, this.nowMs)}\n`;
+    this.#openCount++;
+    this.count++;
+    if (this.#open.length >= BATCH_CHARS) this.#seal();
+  }
+
+  async store(redis: Connection, keys: Keys): Promise<void> {
+    this.#seal();
+    if (this.count > 0) await APPEND.run(redis, [keys.list, keys.stream, keys.state], this.#batches);
+  }
+
+  #seal(): void {
+    if (this.#openCount === 0) return;
+    const lines = Buffer.from(this.#open).subarray(0, -1);
+    this.#bytes += lines.length;
+    if (this.#bytes > MAX_REQUEST_BYTES)
+      throw new Rejection(413, 'These events come to more than 64 MiB. Send smaller batches.');
+    this.#batches.push(this.#openCount, lines);
+    [this.#open, this.#openCount] = ['', 0];
+  }
+}
