@@ -4,12 +4,13 @@
 import { agent } from './cases/agent';
 import { feed } from './cases/feed';
 import { history } from './cases/history';
+import { inputs } from './cases/inputs';
 import { heap, page } from './cases/page';
 import { queries } from './cases/queries';
 import { shipper } from './cases/shipper';
 import { machine, markdown, publish, type Table } from './harness/report';
 
-const CASES: Record<string, () => Promise<Table>> = { feed, agent, shipper, page, heap, queries, history };
+const CASES: Record<string, () => Promise<Table>> = { feed, agent, shipper, page, heap, queries, history, inputs };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = names.find((name) => !Object.hasOwn(CASES, name));

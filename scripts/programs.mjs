@@ -1,5 +1,6 @@
 // The programs that the tests drive, apart from Redis, which the product fetches itself.
 
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { run } from './run.mjs';
@@ -8,6 +9,10 @@ import { run } from './run.mjs';
 const PROGRAMS = {
   nginx: ['nginx-light'],
   logrotate: ['logrotate'],
+  curl: ['curl'],
+  logger: ['bsdutils'],
+  php: ['php-cli'],
+  python3: ['python3'],
 };
 
 /**
@@ -35,6 +40,8 @@ export const LAUNCH_OPTIONS = {
 /** @returns {void} */
 export function ensurePrograms() {
   const packages = Object.entries(PROGRAMS).flatMap(([program, given]) => (onPath(program) ? [] : given));
+  if (spawnSync('php', ['-r', "require 'Monolog/autoload.php'; new Redis();"]).status !== 0)
+    packages.push('php-redis', 'php-monolog');
   if (process.getuid?.() !== 0 || !onPath('apt-get')) {
     if (!findChromium()) run('playwright', ['install', 'chromium']);
     if (packages.length === 0) return;

@@ -1,6 +1,7 @@
-import { type ReactElement, useState } from 'react';
+import { type ReactElement, use, useState } from 'react';
 import { navigate, useAddress } from '@/lib/client/address';
 import { useApi } from '@/lib/client/api';
+import { IsAdmin } from '@/lib/client/role';
 import { useView } from '@/lib/client/view';
 import { formatMoment } from '@/lib/event/clock';
 import { formatCount } from '@/lib/event/describe';
@@ -50,7 +51,8 @@ function History({ history }: { history: Attempt[] }): ReactElement {
 
 export function AlertsScreen(): ReactElement {
   const { utc } = useView();
-  const isNew = useAddress().get('rule') === 'new';
+  const isAdmin = use(IsAdmin);
+  const isNew = useAddress().get('rule') === 'new' && isAdmin;
   const { value, error, reload } = useApi<AlertsReport>('api/rules', REFRESH_MS);
   const [edited, setEdited] = useState<Stored<Rule>>();
 
@@ -65,6 +67,7 @@ export function AlertsScreen(): ReactElement {
         <button
           type="button"
           className="primary-button"
+          hidden={!isAdmin}
           disabled={!value}
           onClick={() => navigate({ rule: 'new' }, 'replace')}
         >
@@ -83,6 +86,7 @@ export function AlertsScreen(): ReactElement {
               <button
                 type="button"
                 className="flex w-full items-center gap-3 border-b px-3 py-1.5 text-left hover:bg-panel"
+                disabled={!isAdmin}
                 onClick={() => setEdited(rule)}
               >
                 <span className="min-w-0 grow">

@@ -1,6 +1,7 @@
-import type { ReactElement } from 'react';
+import { type ReactElement, use } from 'react';
 import { navigate, useAddress } from '@/lib/client/address';
 import { postApi, useApi } from '@/lib/client/api';
+import { IsAdmin } from '@/lib/client/role';
 import { useAction } from '@/lib/client/use-action';
 import { useSteadyOrder } from '@/lib/client/use-steady-order';
 import { useView } from '@/lib/client/view';
@@ -56,7 +57,7 @@ function GroupRow({ group, setState }: { group: ErrorGroup; setState(state: stri
       <td className="number text-dim max-lg:hidden">{formatMoment(Date.parse(firstSeen), utc)}</td>
       <td className="number text-dim max-sm:hidden">{formatAge(Date.parse(lastSeen))}</td>
       <td>
-        <div className="flex justify-end max-sm:flex-col sm:w-28">
+        <div hidden={!use(IsAdmin)} className="flex justify-end max-sm:flex-col sm:w-28">
           <button type="button" className="quiet-button" onClick={() => setState(isOpen ? 'resolved' : 'open')}>
             {isOpen ? 'Resolve' : 'Reopen'}
           </button>

@@ -1,6 +1,7 @@
-import { type ReactElement, useState } from 'react';
+import { type ReactElement, use, useState } from 'react';
 import { navigate, useAddress } from '@/lib/client/address';
 import { useApi } from '@/lib/client/api';
+import { IsAdmin } from '@/lib/client/role';
 import { formatCount } from '@/lib/event/describe';
 import type { ListPage, Setup } from '@/lib/protocol/http';
 import { Notice } from '../shell/notice';
@@ -65,7 +66,7 @@ function Entries({ page }: { page: number }): ReactElement {
 
 export function ListScreen(): ReactElement {
   const page = Math.max(Number.parseInt(useAddress().get('page') ?? '', 10) || 1, 1);
-  const { value: setup } = useApi<Setup>('api/setup');
+  const { value: setup } = useApi<Setup>(use(IsAdmin) ? 'api/setup' : undefined);
   const [refreshes, setRefreshes] = useState(0);
   return (
     <>

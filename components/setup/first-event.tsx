@@ -1,15 +1,16 @@
-import type { ReactElement } from 'react';
+import { type ReactElement, use } from 'react';
+import { navigate } from '@/lib/client/address';
 import { useApi } from '@/lib/client/api';
+import { IsAdmin } from '@/lib/client/role';
 import type { Setup } from '@/lib/protocol/http';
 import { Notice } from '../shell/notice';
+import { shellWord } from './recipes';
 import { Snippet } from './snippet';
 
-function shellWord(text: string): string {
-  return /^[\w:/@.-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
-}
-
 export function FirstEvent(): ReactElement {
-  const { value: setup, error } = useApi<Setup>('api/setup');
+  const isAdmin = use(IsAdmin);
+  const { value: setup, error } = useApi<Setup>(isAdmin ? 'api/setup' : undefined);
+  if (!isAdmin) return <Notice title="No events yet">Ask an admin to add a source.</Notice>;
   if (!setup) return <Notice title="No events yet">{error && `${error} Reload the page to try again.`}</Notice>;
   const redis = shellWord(setup.redis);
   const key = shellWord(setup.key);
@@ -36,6 +37,9 @@ export function FirstEvent(): ReactElement {
           "log.error('my first event', { orderId: 7 });",
         ].join('\n')}
       />
+      <button type="button" className="button" onClick={() => navigate({ view: 'add' })}>
+        More ways: files, HTTP, OpenTelemetry, syslog
+      </button>
     </Notice>
   );
 }

@@ -2,17 +2,22 @@
 
 import type { ComponentType, MouseEvent, ReactElement } from 'react';
 import { addressWith, navigate } from '@/lib/client/address';
+import { useApi } from '@/lib/client/api';
 import type { FeedStore } from '@/lib/client/feed-store';
+import { IsAdmin } from '@/lib/client/role';
 import { useFeedStore } from '@/lib/client/use-feed';
 import { useIsBrowser } from '@/lib/client/use-is-browser';
 import { useKeys } from '@/lib/client/use-keys';
 import { useUnseenErrors } from '@/lib/client/use-unseen-errors';
 import { useFilter, useView } from '@/lib/client/view';
+import type { Identity } from '@/lib/protocol/access';
 import { AlertsScreen } from '../alerts/alerts-screen';
 import { ErrorsScreen } from '../errors/errors-screen';
 import { ListScreen } from '../list/list-screen';
 import { Explorer } from '../overview/explorer';
+import { AddSourceScreen } from '../setup/add-source-screen';
 import { SourcesScreen } from '../sources/sources-screen';
+import { TokensScreen } from '../tokens/tokens-screen';
 import { ConnectionAdvice, ConnectionStatus } from './connection-status';
 import { Help } from './help';
 import { Logo } from './logo';
@@ -21,6 +26,7 @@ import { ThemeButton } from './theme-button';
 interface Screen {
   view: string;
   label: string;
+  isForAdmins?: boolean;
   Body: ComponentType<{ store: FeedStore }>;
 }
 
@@ -31,6 +37,8 @@ const SCREENS: [Screen, ...Screen[]] = [
   { view: 'alerts', label: 'Alerts', Body: AlertsScreen },
   { view: 'sources', label: 'Sources', Body: SourcesScreen },
   { view: 'list', label: 'Redis list', Body: ListScreen },
+  { view: 'add', label: 'Add a source', Body: AddSourceScreen, isForAdmins: true },
+  { view: 'tokens', label: 'Tokens', Body: TokensScreen, isForAdmins: true },
 ];
 
 function ScreenLink({ screen: { view, label }, current }: { screen: Screen; current: boolean }): ReactElement {
@@ -53,10 +61,12 @@ function ScreenLink({ screen: { view, label }, current }: { screen: Screen; curr
 
 function Shell(): ReactElement {
   const view = useView();
-  const current = SCREENS.find((screen) => screen.view === view.screen) ?? SCREENS[0];
+  const isAdmin = useApi<Identity>('api/me').value?.role !== 'viewer';
+  const screens = SCREENS.filter((screen) => isAdmin || !screen.isForAdmins);
+  const current = screens.find((screen) => screen.view === view.screen) ?? SCREENS[0];
   const store = useFeedStore(useFilter(view));
   useUnseenErrors(store);
-  useKeys(Object.fromEntries(SCREENS.map((screen, index) => [index + 1, () => navigate({ view: screen.view })])));
+  useKeys(Object.fromEntries(screens.map((screen, index) => [index + 1, () => navigate({ view: screen.view })])));
   return (
     <div className="flex h-dvh flex-col">
       <header className="flex h-10 shrink-0 items-center gap-2 border-b bg-panel px-3">
@@ -64,7 +74,7 @@ function Shell(): ReactElement {
           <Logo />
         </h1>
         <nav aria-label="Screens" className="flex min-w-0 grow self-stretch overflow-x-auto [scrollbar-width:none]">
-          {SCREENS.map((screen) => (
+          {screens.map((screen) => (
             <ScreenLink key={screen.view} screen={screen} current={screen === current} />
           ))}
         </nav>
@@ -74,7 +84,9 @@ function Shell(): ReactElement {
       </header>
       <main className="flex min-h-0 grow flex-col">
         <ConnectionAdvice store={store} />
-        <current.Body store={store} />
+        <IsAdmin value={isAdmin}>
+          <current.Body store={store} />
+        </IsAdmin>
       </main>
     </div>
   );

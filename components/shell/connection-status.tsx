@@ -29,7 +29,9 @@ function adviceFor(connection: ConnectionState): string | undefined {
   if (connection.state === 'stalled') return `No events are arriving. ${connection.problem}`;
   if (connection.state === 'offline')
     return 'The server cannot be reached. The feed will go on from here when it is back.';
-  return connection.state === 'refused' ? 'The token has changed. Reload the page to sign in again.' : undefined;
+  return connection.state === 'refused'
+    ? 'The token has been changed or revoked. Reload the page to sign in again.'
+    : undefined;
 }
 
 export function ConnectionAdvice({ store }: { store: FeedStore }): ReactElement | null {

@@ -1,6 +1,7 @@
-import { type FormEvent, type ReactElement, useState } from 'react';
+import { type FormEvent, type ReactElement, use, useState } from 'react';
 import { navigate } from '@/lib/client/address';
 import { callApi, postApi, useApi, withParameters } from '@/lib/client/api';
+import { IsAdmin } from '@/lib/client/role';
 import { useAction } from '@/lib/client/use-action';
 import { useView } from '@/lib/client/view';
 import type { Change, SavedView, Stored } from '@/lib/protocol/settings';
@@ -10,6 +11,7 @@ import { Failure } from '../shell/screen-bar';
 function ViewList({ close }: { close(): void }): ReactElement {
   const { query, since, until, columns, facets } = useView();
   const { value, error, reload } = useApi<{ views: Stored<SavedView>[] }>('api/views');
+  const isAdmin = use(IsAdmin);
   const action = useAction(reload);
   const [name, setName] = useState('');
   const replaces = value?.views.find((view) => view.name === name.trim());
@@ -44,6 +46,7 @@ function ViewList({ close }: { close(): void }): ReactElement {
           </button>
           <button
             type="button"
+            hidden={!isAdmin}
             className="quiet-button row-action"
             aria-label={`Delete ${view.name}`}
             onClick={() => remove(view)}
@@ -53,9 +56,13 @@ function ViewList({ close }: { close(): void }): ReactElement {
         </div>
       ))}
       {value?.views.length === 0 && (
-        <p className="px-2 py-1 text-dim">Save this query, its columns and its facets for the whole team.</p>
+        <p className="px-2 py-1 text-dim">
+          {isAdmin
+            ? 'Save this query, its columns and its facets for the whole team.'
+            : 'Views that an admin saves appear here.'}
+        </p>
       )}
-      <form onSubmit={save} className="mt-1 flex gap-1 border-t p-1 pt-2">
+      <form hidden={!isAdmin} onSubmit={save} className="mt-1 flex gap-1 border-t p-1 pt-2">
         <input
           className="field grow"
           aria-label="Name of the view"
@@ -71,6 +78,7 @@ function ViewList({ close }: { close(): void }): ReactElement {
       <Failure message={action.error ?? error} className="px-2 py-1" />
       <button
         type="button"
+        hidden={!isAdmin}
         className="menu-item mt-1 text-accent"
         onClick={() => navigate({ view: 'alerts', rule: 'new' })}
       >

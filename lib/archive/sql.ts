@@ -138,8 +138,11 @@ export class SqlBuilder {
   }
 
   #at(query: Query, path: string, test: Test): string {
-    if (path === 'host' || path === 'service' || path === 'message')
-      return after(this.#sieve(query, [path]), `(${path} != '' AND ${test(plain(path))})`);
+    if (path === 'host' || path === 'service' || path === 'message') {
+      // What the other conditions require is the field's name, which a column does not hold.
+      const hasText = query.kind === 'fieldRegex' || (query.kind === 'field' && query.parts.some(Boolean));
+      return after(hasText ? this.#sieve(query, [path]) : 'true', `(${path} != '' AND ${test(plain(path))})`);
+    }
     const found = this.#some(this.valuesAt(path), test);
     return OWN_PATHS.has(path) ? found : after(this.#sieve(query, ['fields']), found);
   }

@@ -1,37 +1,57 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { parse, serialize } from 'cookie';
+import { RateLimiterMemory } from 'rate-limiter-flexible';
+import type { Identity } from '../protocol/access';
+import { cookieFor, digestOf, type Tokens } from './tokens';
 
 const COOKIE_SECONDS = 30 * 24 * 3600;
+const OWNER: Identity = { name: 'owner', role: 'admin' };
 
-function same(a: string, b: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(a), digest(b));
+export class TooManyAttempts extends Error {
+  constructor(readonly retryAfterSeconds: number) {
+    super('Too many wrong tokens have come from this address. A right one still works.');
+  }
 }
 
-/** Who may see the log: whoever has the token, or the cookie that it earns. */
+/** Who is asking: the holder of the server's own token, of a named one, or of the cookie that either earns. */
 export class Access {
-  readonly #session: string;
+  /** Secrets are compared by their digests, so the time taken says nothing of them. */
+  readonly #ownDigests: string[];
   /** Browsers share cookies between ports, so two servers on one machine need two names. */
   readonly #cookieName: string;
+  readonly #failures = new RateLimiterMemory({ points: 10, duration: 60 });
 
-  constructor(private readonly token: string) {
-    const derive = (purpose: string): string => createHmac('sha256', token).update(purpose).digest('hex');
-    this.#session = derive('session');
-    this.#cookieName = `redtail-${derive('name').slice(0, 6)}`;
+  constructor(
+    ownToken: string,
+    readonly tokens: Tokens,
+  ) {
+    this.#ownDigests = [ownToken, cookieFor(ownToken)].map(digestOf);
+    this.#cookieName = `redtail-${digestOf(`name ${ownToken}`).slice(0, 4)}`;
   }
 
-  isToken(candidate: unknown): boolean {
-    return typeof candidate === 'string' && same(candidate, this.token);
+  secretIn(headers: IncomingHttpHeaders): string | undefined {
+    return /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1] ?? parse(headers.cookie ?? '')[this.#cookieName];
   }
 
-  allows(headers: IncomingHttpHeaders): boolean {
-    const bearer = /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
-    return this.isToken(bearer) || same(parse(headers.cookie ?? '')[this.#cookieName] ?? '', this.#session);
+  holderOf(secret: string): Identity | undefined {
+    const digest = digestOf(secret);
+    return this.#ownDigests.includes(digest) ? OWNER : this.tokens.find(digest);
   }
 
-  signInCookie(secure: boolean): string {
-    return serialize(this.#cookieName, this.#session, {
+  /** Like `holderOf`, for a new attempt. Only wrong secrets count towards `TooManyAttempts`, and only they get it. */
+  async identify(secret: string | undefined, address: string): Promise<Identity | undefined> {
+    const known = secret ? this.holderOf(secret) : undefined;
+    if (known || !secret) return known;
+    await this.#failures.consume(address).catch(({ msBeforeNext }: { msBeforeNext: number }) => {
+      throw new TooManyAttempts(Math.ceil(msBeforeNext / 1000));
+    });
+    // Another node may have made it a moment ago.
+    await this.tokens.refresh().catch(() => {});
+    return this.holderOf(secret);
+  }
+
+  signInCookie(token: string, secure: boolean): string {
+    return serialize(this.#cookieName, cookieFor(token), {
       httpOnly: true,
       sameSite: 'lax',
       path: '/',

@@ -10,6 +10,7 @@ import { defineParse } from './parse';
 import { defineSearch } from './search';
 import { defineServe } from './serve';
 import { defineTail } from './tail';
+import { defineToken } from './token';
 
 const program = new Command('redtail')
   .description('A live log dashboard that accounts for every event')
@@ -20,4 +21,5 @@ defineTail(program.command('tail'));
 defineSearch(program.command('search'));
 defineParse(program.command('parse'));
 defineApply(program.command('apply'));
+defineToken(program.command('token'));
 await runProgram(program);

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, type Option } from 'commander';
 import {
   byteSize,
   dataDirFlag,
@@ -13,6 +13,7 @@ import {
   UsageError,
   wholeNumber,
 } from '../../agent/flags';
+import type { SyslogAddress } from '../inputs/syslog';
 import { DEFAULT_WINDOW_BYTES } from '../live/window';
 import { parseSpan } from '../query/range';
 import { DEFAULT_STREAM_BYTES } from '../redis/stream-reader';
@@ -38,6 +39,18 @@ function span(text: string): number {
 function nonBlank(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   return text.trim();
+}
+
+function syslogAddress(text: string): SyslogAddress {
+  const [, host = '127.0.0.1', port = ''] = /^(?:\[?(.+?)\]?:)?([^:]*)$/.exec(text) ?? [];
+  return { host, port: wholeNumber(1, 65_535)(port) };
+}
+
+/** It can be given many times, or once with commas, which is also how its variable takes several. */
+function repeatable<T>(flags: string, description: string, parse: (text: string) => T): Option {
+  return flag(flags, description)
+    .argParser((text, earlier: T[]) => [...earlier, ...text.split(',').map(parse)])
+    .default([], 'none');
 }
 
 async function serve(files: string[], flags: ServeFlags): Promise<void> {
@@ -123,5 +136,22 @@ export function defineServe(command: Command): Command {
         .default(10 * 1024 * MIB, '10g'),
     )
     .addOption(flag('--archive-age <span>', 'how long history is kept').argParser(span).default(span('14d'), '14d'))
+    .addOption(
+      flag('--max-body-bytes <size>', 'larger HTTP bodies are refused')
+        .argParser(byteSize(1024))
+        .default(16 * MIB, '16m'),
+    )
+    .addOption(repeatable('--list <key>', "tail someone else's list that is pushed with LPUSH", nonBlank))
+    .addOption(repeatable('--rlist <key>', 'the same for RPUSH', nonBlank))
+    .addOption(repeatable('--queue <key>', 'drain a list that is pushed with RPUSH', nonBlank))
+    .addOption(repeatable('--stream <key>', 'follow another stream', nonBlank))
+    .addOption(repeatable('--channel <name>', 'subscribe to a channel', nonBlank))
+    .addOption(
+      repeatable(
+        '--syslog <[host:]port>',
+        'listen for syslog on UDP and TCP, on loopback unless a host is given',
+        syslogAddress,
+      ),
+    )
     .action(serve);
 }

@@ -22,7 +22,7 @@ async function tail(words: string[], flags: TailFlags): Promise<void> {
       },
       onConnection(connection) {
         if (connection.state === 'refused')
-          reject(new Error('The server refused the token. Give the right one with --token.'));
+          reject(new Error('The server refused the token. Give one that may read with --token.'));
         if (connection.state === 'stalled') say(connection.problem);
         if (connection.state !== 'offline') return;
         if (state === 'starting') reject(new Error(`Cannot reach Redtail at ${url.href}. Start it, or correct --url.`));

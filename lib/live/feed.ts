@@ -4,8 +4,9 @@ import { zoneNamed } from '../formats/zone';
 import { type Connection, createConnection } from '../redis/connection';
 import { linesOf, type PlainFormat } from '../redis/entry';
 import { explainFailure } from '../redis/failure';
+import { KeyTail } from '../redis/key-tail';
 import type { Keys } from '../redis/keys';
-import { ListTail } from '../redis/list-tail';
+import { TAIL } from '../redis/scripts';
 import { StreamReader } from '../redis/stream-reader';
 import { FieldColumns } from './field-values';
 import { Labeller } from './labeller';
@@ -39,7 +40,7 @@ export class Feed extends EventEmitter<FeedEvents> {
   readonly labeller: Labeller;
   readonly format: PlainFormat;
   readonly fields = new FieldColumns();
-  readonly #tail: ListTail;
+  readonly #tail: KeyTail;
   readonly #reader: StreamReader;
   readonly #blocking: Connection;
   readonly #problems: { list?: string; stream?: string } = {};
@@ -58,11 +59,10 @@ export class Feed extends EventEmitter<FeedEvents> {
     this.views = new Views(window);
     this.labeller = new Labeller(window);
     this.on('rows', () => this.labeller.notify());
-    this.#tail = new ListTail({
-      commands,
+    this.#tail = new KeyTail({
+      key: keys.list,
+      pass: () => TAIL.run(commands, [keys.list, keys.stream, keys.state], [listLength]),
       notices: createConnection(redis),
-      keys,
-      listLength,
       onHealth: (error) => this.#setProblem('list', error),
     });
     this.#blocking = createConnection(redis);

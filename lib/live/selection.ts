@@ -1,8 +1,9 @@
 import { GAP, LEVELS } from '../event/level';
+import { hostAt } from '../event/line-bytes';
 import type { Counts } from '../protocol/socket';
 import { sieveFor } from '../query/literals';
 import { compileQuery, type Matcher } from '../query/match';
-import { clausesOf, type Query } from '../query/tree';
+import { clausesOf, pathsIn, type Query } from '../query/tree';
 import type { DecodedRows } from './decoded';
 import type { Pace } from './pace';
 import { SEGMENT_ROWS, type Segment } from './segment';
@@ -11,6 +12,7 @@ import type { Window } from './window';
 const ROWS_PER_CLOCK_CHECK = 32;
 /** In `Hits.bits`, between `scanned` and `sifted`: a row that the query has yet to be run on. */
 const CANDIDATE = 1;
+const HOST_NAME_BYTES = '"host":"'.length;
 const COLOUR_CODE = /\\u001b/g;
 
 /** Which of one segment's rows match. */
@@ -30,6 +32,7 @@ export class Selection {
   readonly #hits = new WeakMap<Segment, Hits>();
   readonly #matches: Matcher | undefined;
   readonly #sieve: RegExp | undefined;
+  readonly #readsHeading: boolean;
 
   constructor(
     readonly window: Window,
@@ -38,6 +41,7 @@ export class Selection {
   ) {
     this.#matches = clausesOf(query).length > 0 ? compileQuery(query) : undefined;
     this.#sieve = sieveFor(query);
+    this.#readsHeading = pathsIn(query).some((path) => path === 'id' || path === 'time');
   }
 
   /** Resolves once the rows that `segment` has now are all matched. */
@@ -93,9 +97,16 @@ export class Selection {
     // Colour codes may interrupt the text.
     for (const search of segment.hasColours ? [sieve, COLOUR_CODE] : [sieve]) {
       search.lastIndex = 0;
-      for (let index = start; search.test(text); search.lastIndex = (offsets[++index] as number) - base) {
+      for (let index = start; search.test(text); ) {
         while ((offsets[index + 1] as number) - base < search.lastIndex) index++;
+        // Digits are often found in the id or the time, which few queries look at.
+        if (
+          !this.#readsHeading &&
+          search.lastIndex + base <= hostAt(segment.bytes, segment.lineStart(index)) - HOST_NAME_BYTES
+        )
+          continue;
         bits[index] = CANDIDATE;
+        search.lastIndex = (offsets[++index] as number) - base;
       }
     }
   }

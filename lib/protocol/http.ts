@@ -21,6 +21,7 @@ export interface Setup {
   /** With its password only when it is the private Redis. */
   redis: string;
   key: string;
+  syslogPort?: number;
   /** How to run `redtail` on the server's machine. */
   command: string[];
 }

@@ -32,6 +32,11 @@ export function clausesOf(query: Query): readonly Query[] {
   return query.kind === 'and' ? query.queries : [query];
 }
 
+export function pathsIn(query: Query): string[] {
+  if (query.kind === 'not') return pathsIn(query.query);
+  return 'queries' in query ? query.queries.flatMap(pathsIn) : 'path' in query ? [query.path] : [];
+}
+
 function levelsOf(query: Query): readonly Level[] | undefined {
   if (query.kind === 'levels') return query.levels;
   const excluded = query.kind === 'not' ? levelsOf(query.query) : undefined;

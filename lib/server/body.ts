@@ -1,34 +1,40 @@
 import type { IncomingMessage } from 'node:http';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import type { Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
 import { HttpError } from './reply';
 
 const MAX_JSON_BYTES = 1024 * 1024;
 
-function tooLarge(maxBytes: number): HttpError {
-  return new HttpError(413, `The body may be ${maxBytes} bytes at most, after decompression. Send smaller batches.`);
-}
-
-/** The whole body, decompressed. Nothing past the limit is held. */
-export async function readBody(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
+/** The whole body, decompressed. `reserve` is told of each piece before it is kept, and may throw. */
+export async function readBody(
+  request: IncomingMessage,
+  maxBytes: number,
+  reserve?: (bytes: number) => void,
+): Promise<Buffer> {
+  const tooLarge = (): HttpError =>
+    new HttpError(413, `The body may be ${maxBytes} bytes at most, after decompression. Send smaller batches.`);
   const encoding = request.headers['content-encoding']?.toLowerCase() ?? 'identity';
   if (encoding !== 'identity' && encoding !== 'gzip') throw new HttpError(415, 'The only Content-Encoding is gzip.');
-  if (Number(request.headers['content-length']) > maxBytes) throw tooLarge(maxBytes);
+  if (Number(request.headers['content-length']) > maxBytes) throw tooLarge();
+  const source: Readable = encoding === 'gzip' ? request.pipe(createGunzip({ chunkSize: 256 * 1024 })) : request;
+  if (source !== request) request.once('error', (error) => source.destroy(error));
   const chunks: Buffer[] = [];
   let bytes = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) throw tooLarge(maxBytes);
-    chunks.push(chunk);
+  try {
+    for await (const chunk of source.iterator({ destroyOnReturn: source !== request })) {
+      bytes += chunk.length;
+      if (bytes > maxBytes) throw tooLarge();
+      reserve?.(chunk.length);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    // The rest is read and dropped, or the sender would see a broken connection instead of the answer.
+    request.unpipe().resume();
+    throw error instanceof HttpError
+      ? error
+      : new HttpError(400, `The body is cut off or damaged: ${(error as Error).message}.`);
   }
-  if (encoding === 'identity') return Buffer.concat(chunks);
-  return promisify(gunzip)(Buffer.concat(chunks), { maxOutputLength: maxBytes }).catch(
-    (error: NodeJS.ErrnoException) => {
-      throw error.code === 'ERR_BUFFER_TOO_LARGE'
-        ? tooLarge(maxBytes)
-        : new HttpError(400, `The body is not whole gzip: ${error.message}.`);
-    },
-  );
+  return Buffer.concat(chunks);
 }
 
 export async function readJson(request: IncomingMessage): Promise<unknown> {

@@ -1,4 +1,9 @@
-export interface Config {
+import type { KeyKind } from '../inputs/keys';
+import type { SyslogAddress } from '../inputs/syslog';
+
+export interface Config extends Record<KeyKind | 'channel', string[]> {
+  syslog: SyslogAddress[];
+  maxBodyBytes: number;
   port: number;
   host: string;
   /** Without it, a private Redis is run. */

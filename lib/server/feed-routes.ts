@@ -29,6 +29,7 @@ export function feedRoutes({ log, redis, keys }: FeedParts): Routes {
   const { feed } = log;
   return {
     'GET /api/events': {
+      needs: 'read',
       async handle({ response, parameters, signal }) {
         const { rows, next = null } = await log.page(eventsParameters.parse(parameters), PAGE_BYTES, signal);
         const lines = linesIn(rows.toString()).reverse();
@@ -44,6 +45,7 @@ export function feedRoutes({ log, redis, keys }: FeedParts): Routes {
     },
 
     'GET /api/event': {
+      needs: 'read',
       async handle({ response, parameters, signal }) {
         const { id } = eventParameters.parse(parameters);
         const { rows } = await log.page({ query: '', before: nextId(id), limit: 1 }, PAGE_BYTES, signal);
@@ -53,22 +55,23 @@ export function feedRoutes({ log, redis, keys }: FeedParts): Routes {
     },
 
     'GET /api/export': {
+      needs: 'read',
       handle({ response, parameters, signal }) {
         const { format, columns, ...filter } = exportParameters.parse(parameters);
         return sendExport(response, log.scan(filter, signal), format, columns);
       },
     },
 
-    'GET /api/overview': jsonRoute(({ parameters, signal }) =>
+    'GET /api/overview': jsonRoute('read', ({ parameters, signal }) =>
       readOverview(log, overviewParameters.parse(parameters), signal),
     ),
 
-    'GET /api/fields': jsonRoute(async ({ signal }) => {
+    'GET /api/fields': jsonRoute('read', async ({ signal }) => {
       await feed.current();
       return { fields: await sampleFields(feed.window, new Pace(signal)) };
     }),
 
-    'GET /api/sources': jsonRoute(async ({ signal }): Promise<SourcesReport> => {
+    'GET /api/sources': jsonRoute('read', async ({ signal }): Promise<SourcesReport> => {
       const { labeller } = feed;
       const heartbeats = await readHeartbeats(redis, keys);
       await feed.current();
@@ -76,7 +79,7 @@ export function feedRoutes({ log, redis, keys }: FeedParts): Routes {
       return { sources: labeller.sources.report(heartbeats, Date.now()), sinceMs: labeller.sinceMs ?? null };
     }),
 
-    'GET /api/list': jsonRoute(({ parameters }) => {
+    'GET /api/list': jsonRoute('read', ({ parameters }) => {
       const { page, size } = listParameters.parse(parameters);
       return readListPage(redis, keys, page, size);
     }),

@@ -12,7 +12,7 @@ async function checkReady(feed: Feed): Promise<{ ok: true }> {
 
 export function healthRoutes(feed: Feed): Routes {
   return {
-    'GET /healthz': { ...jsonRoute(() => ({ ok: true })), open: true },
-    'GET /readyz': { ...jsonRoute(() => checkReady(feed)), open: true },
+    'GET /healthz': jsonRoute('nothing', () => ({ ok: true })),
+    'GET /readyz': jsonRoute('nothing', () => checkReady(feed)),
   };
 }

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import type { Access } from '../auth/access';
+import { may } from '../protocol/access';
 import type { Pages } from './pages';
 import { HttpError, refusalOf, sendError } from './reply';
 import type { Routes } from './route';
@@ -22,16 +23,30 @@ export interface HttpParts {
 }
 
 /** Trades `?token=` for a cookie, and sends the browser to the same address without it. */
-function signIn({ access, secure }: HttpParts, url: URL, response: ServerResponse): boolean {
-  if (!access.isToken(url.searchParams.get('token')?.trim())) return false;
+async function servePage(
+  { access, pages, secure }: HttpParts,
+  url: URL,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const token = url.searchParams.get('token')?.trim();
+  const who = await access
+    .identify(token || access.secretIn(request.headers), request.socket.remoteAddress ?? '')
+    .catch((error: unknown) => {
+      // A cookie that has been revoked still leads to the sign-in page.
+      if (token || request.headers.authorization) throw error;
+      return undefined;
+    });
+  if (!may(who, 'read')) return pages.serveSignIn(request, response);
+  if (!token) return pages.serve(request, response);
   url.searchParams.delete('token');
-  response.writeHead(303, {
-    'Set-Cookie': access.signInCookie(secure),
-    Location: `./${url.search}`,
-    'Cache-Control': 'no-store',
-  });
-  response.end();
-  return true;
+  response
+    .writeHead(303, {
+      'Set-Cookie': access.signInCookie(token, secure),
+      Location: `./${url.search}`,
+      'Cache-Control': 'no-store',
+    })
+    .end();
 }
 
 async function dispatch(
@@ -46,15 +61,15 @@ async function dispatch(
   if (!request.url?.startsWith('/')) throw new HttpError(400, 'The request names no path.');
   const url = new URL(`http://redtail${request.url}`);
   const method = request.method === 'HEAD' ? 'GET' : request.method;
-  const route = routes[`${method} ${url.pathname}`];
-  const allowed = route?.open || access.allows(request.headers);
-
-  if (method === 'GET' && url.pathname === '/') {
-    if (signIn(parts, url, response)) return;
-    return allowed ? pages.serve(request, response) : pages.serveSignIn(request, response);
-  }
+  if (method === 'GET' && url.pathname === '/') return servePage(parts, url, request, response);
   if (method === 'GET' && PUBLIC_FILE.test(url.pathname)) return pages.serve(request, response);
-  if (!allowed) throw new HttpError(401, 'Send the token as `Authorization: Bearer TOKEN`.');
+
+  const route = routes[`${method} ${url.pathname}`];
+  const isOpen = route?.needs === 'nothing';
+  const who = isOpen
+    ? undefined
+    : await access.identify(access.secretIn(request.headers), request.socket.remoteAddress ?? '');
+  if (!who && !isOpen) throw new HttpError(401, 'Send a valid token as `Authorization: Bearer TOKEN`.');
   if (!route) {
     if (pages.owns(url.pathname)) return pages.serve(request, response);
     const methods = Object.keys(routes).flatMap((key) => (key.endsWith(` ${url.pathname}`) ? key.split(' ', 1) : []));
@@ -62,8 +77,9 @@ async function dispatch(
     response.setHeader('Allow', methods.join(', '));
     throw new HttpError(405, `This route takes ${methods.join(' or ')}.`);
   }
+  if (!may(who, route.needs)) throw new HttpError(403, `A token with the role ${who?.role} may not do this.`);
   const parameters = Object.fromEntries([...url.searchParams].filter(([, value]) => value !== ''));
-  await route.handle({ request, response, parameters, signal });
+  await route.handle({ request, response, who, parameters, signal });
 }
 
 export function createHandler(parts: HttpParts): RequestListener {

@@ -1,10 +1,14 @@
 import type { ServerResponse } from 'node:http';
 import { ZodError } from 'zod';
+import { TooManyAttempts } from '../auth/access';
+import { Rejection } from '../inputs/input';
 import type { ErrorBody } from '../protocol/http';
 import type { Refusal } from '../protocol/socket';
 import { QueryError } from '../query/parse';
 import { explainFailure, isOutage } from '../redis/failure';
 import { Conflict } from '../views/store';
+
+type Answer = Refusal & { retryAfterSeconds?: number };
 
 export class HttpError extends Error {
   constructor(
@@ -16,9 +20,11 @@ export class HttpError extends Error {
 }
 
 /** What to tell a client whose request cannot be served. Undefined when the fault is ours. */
-export function refusalOf(error: unknown, redisUrl: string): (Refusal & { status: number }) | undefined {
+export function refusalOf(error: unknown, redisUrl: string): (Answer & { status: number }) | undefined {
   if (error instanceof QueryError) return { status: 400, message: error.message, position: error.position };
-  if (error instanceof HttpError) return { status: error.status, message: error.message };
+  if (error instanceof TooManyAttempts)
+    return { status: 429, message: error.message, retryAfterSeconds: error.retryAfterSeconds };
+  if (error instanceof HttpError || error instanceof Rejection) return { status: error.status, message: error.message };
   if (error instanceof Conflict) return { status: 409, message: error.message };
   if (isOutage(error) || (error as Error).name === 'ReplyError')
     return { status: 503, message: explainFailure(error, redisUrl) };
@@ -41,8 +47,12 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
   sendJsonText(response, status, JSON.stringify(body));
 }
 
-export function sendError(response: ServerResponse, status: number, { message, position }: Refusal): void {
-  if (status === 429 || status === 503) response.setHeader('Retry-After', '1');
+export function sendError(
+  response: ServerResponse,
+  status: number,
+  { message, position, retryAfterSeconds = 1 }: Answer,
+): void {
+  if (status === 429 || status === 503) response.setHeader('Retry-After', retryAfterSeconds);
   if (status === 401) response.setHeader('WWW-Authenticate', 'Bearer');
   sendJson(response, status, { error: { message, position } } satisfies ErrorBody);
 }

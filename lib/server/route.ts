@@ -1,9 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Identity, Need } from '../protocol/access';
 import { sendJson } from './reply';
 
 export interface Call {
   request: IncomingMessage;
   response: ServerResponse;
+  who: Identity | undefined;
   /** Those left empty are absent. */
   parameters: Record<string, string>;
   /** Aborts when the client goes away. */
@@ -11,8 +13,7 @@ export interface Call {
 }
 
 export interface Route {
-  /** Whether it answers without a token. */
-  open?: boolean;
+  needs: Need;
   handle(call: Call): Promise<void> | void;
 }
 
@@ -20,6 +21,6 @@ export interface Route {
 export type Routes = Record<string, Route>;
 
 /** A route that answers with what `read` gives. */
-export function jsonRoute(read: (call: Call) => unknown): Route {
-  return { handle: async (call) => sendJson(call.response, 200, await read(call)) };
+export function jsonRoute(needs: Need, read: (call: Call) => unknown): Route {
+  return { needs, handle: async (call) => sendJson(call.response, 200, await read(call)) };
 }

@@ -11,15 +11,17 @@ import { Feed } from '../live/feed';
 import { type Connection, createConnection, open } from '../redis/connection';
 import { explainFailure } from '../redis/failure';
 import { keysOf } from '../redis/keys';
+import { accessRoutes } from './access-routes';
 import type { Config } from './config';
 import { feedRoutes } from './feed-routes';
 import { healthRoutes } from './health-routes';
 import { createHandler } from './http';
+import { ingestRoutes } from './ingest-routes';
+import { startInputs } from './inputs';
 import { listen } from './listen';
 import { startPages } from './pages';
 import { startPrivateRedis } from './private-redis';
 import { sendError } from './reply';
-import { jsonRoute } from './route';
 import { attachSocket } from './socket';
 import { teamRoutes } from './team-routes';
 import { startWorkers } from './workers';
@@ -88,24 +90,27 @@ async function start(config: Config, cleanups: Cleanup[]): Promise<Omit<RunningS
 
   const workers = await startWorkers(config, feed, redis, redisUrl, url);
   cleanups.push(() => workers.stop());
+  await startInputs(config, workers, redisUrl, (input) => cleanups.push(() => input.stop()));
 
   const ownNames = ['localhost', config.host.toLowerCase(), hostname().toLowerCase()];
   const guards = {
     redisUrl,
-    access: new Access(token),
+    access: new Access(token, workers.tokens),
     foreignReason: (headers: IncomingHttpHeaders) => foreignReason(headers, ownNames, config.publicUrl),
     onError: (error: unknown) => config.say(`Unexpected failure: ${(error as Error).stack ?? error}`),
   };
   const setup = {
     redis: config.redis ? withoutPassword(redisUrl) : redisUrl,
     key: config.key,
+    syslogPort: config.syslog[0]?.port,
     command: ['node', join(config.packageDir, 'dist', 'redtail.js')],
   };
   const routes = {
     ...healthRoutes(feed),
     ...feedRoutes(workers),
     ...teamRoutes(workers),
-    'GET /api/setup': jsonRoute(() => setup),
+    ...ingestRoutes(workers, config, redisUrl),
+    ...accessRoutes(workers.tokens, setup),
   };
   const pages = startPages(config.packageDir, config.dev);
   handle = createHandler({ ...guards, routes, pages, secure: config.publicUrl?.protocol === 'https:' });

@@ -4,6 +4,7 @@ import type { Access } from '../auth/access';
 import { parseCursor } from '../live/cursor';
 import type { Log } from '../live/log';
 import { Viewer } from '../live/viewer';
+import { may } from '../protocol/access';
 import { type ClientEvents, type Reply, type ServerEvents, UNAUTHORIZED } from '../protocol/socket';
 import type { Problems } from './problems';
 import { HttpError, refusalOf } from './reply';
@@ -95,10 +96,18 @@ export function attachSocket(httpServer: HttpServer, parts: SocketParts): Server
       decide(reason, reason === undefined);
     },
   });
-  io.use(({ handshake }, next) => {
-    const allowed = parts.access.isToken(handshake.auth.token) || parts.access.allows(handshake.headers);
-    next(allowed ? undefined : new Error(UNAUTHORIZED));
+  const { access } = parts;
+  const secretOf = ({ handshake }: ViewerSocket): string =>
+    (typeof handshake.auth.token === 'string' ? handshake.auth.token : access.secretIn(handshake.headers)) ?? '';
+  io.use(async (socket, next) => {
+    const who = await access.identify(secretOf(socket), socket.handshake.address).catch(() => undefined);
+    next(may(who, 'read') ? undefined : new Error(UNAUTHORIZED));
   });
   io.on('connection', (socket) => serveViewer(socket, parts));
+  // Closing the transport makes a client try again, and so learn that it is refused.
+  access.tokens.on('change', () => {
+    for (const socket of io.sockets.sockets.values())
+      if (!may(access.holderOf(secretOf(socket)), 'read')) socket.conn.close(true);
+  });
   return io;
 }

@@ -5,8 +5,9 @@ import { preview } from '../alerts/judge';
 import { refusalOf } from '../alerts/send';
 import { newSecret } from '../auth/token';
 import { MAX_ERROR_GROUPS } from '../errors/find';
+import { may } from '../protocol/access';
 import { ERROR_STATES, type ErrorsReport } from '../protocol/errors';
-import type { Rule } from '../protocol/settings';
+import type { AlertsReport, Rule } from '../protocol/settings';
 import { ruleSchema, settingsSchema, triggerSchema, viewSchema } from '../views/schema';
 import type { Kind } from '../views/store';
 import { readJson } from './body';
@@ -37,20 +38,20 @@ function checked(rule: Rule, earlier: readonly Rule[]): Rule {
 export function teamRoutes(workers: Workers): Routes {
   const { errors, settings, alerter, groups } = workers;
   const deleting = (kind: Kind): Route =>
-    jsonRoute(({ parameters }) => settings.change(kind, revision.parse(parameters)).then(() => DONE));
+    jsonRoute('admin', ({ parameters }) => settings.change(kind, revision.parse(parameters)).then(() => DONE));
   return {
-    'GET /api/errors': jsonRoute(async ({ parameters }): Promise<ErrorsReport> => {
+    'GET /api/errors': jsonRoute('read', async ({ parameters }): Promise<ErrorsReport> => {
       const { sort, limit } = errorsParameters.parse(parameters);
       return { ...(await errors.ranked(sort, limit)), uncounted: (await groups.watch.progress()).lost };
     }),
-    'POST /api/errors': jsonRoute(async ({ request }) => {
+    'POST /api/errors': jsonRoute('admin', async ({ request }) => {
       const { id, state } = errorChange.parse(await readJson(request));
       if (!(await errors.setState(id, state))) throw new HttpError(404, 'There is no such error group.');
       return DONE;
     }),
 
-    'GET /api/views': jsonRoute(async () => ({ views: (await settings.read()).views })),
-    'POST /api/views': jsonRoute(async ({ request }) => {
+    'GET /api/views': jsonRoute('read', async () => ({ views: (await settings.read()).views })),
+    'POST /api/views': jsonRoute('admin', async ({ request }) => {
       const { item, replaces } = z
         .object({ item: viewSchema, replaces: revision.optional() })
         .parse(await readJson(request));
@@ -58,23 +59,31 @@ export function teamRoutes(workers: Workers): Routes {
     }),
     'DELETE /api/views': deleting('views'),
 
-    'GET /api/rules': jsonRoute(() => alerter.report()),
-    'POST /api/rules': jsonRoute(async ({ request }) => {
+    'GET /api/rules': jsonRoute('read', async ({ who }): Promise<AlertsReport> => {
+      const report = await alerter.report();
+      // Whoever knows a target's address or secret can post to it.
+      const veiled = report.rules.map((rule) => ({
+        ...rule,
+        targets: rule.targets.map(({ type, url }) => ({ type, url: new URL(url).origin })),
+      }));
+      return may(who, 'admin') ? report : { ...report, rules: veiled };
+    }),
+    'POST /api/rules': jsonRoute('admin', async ({ request }) => {
       const { item, replaces } = z
         .object({ item: ruleSchema, replaces: revision.optional() })
         .parse(await readJson(request));
       return settings.change('rules', replaces, checked(item, (await settings.read()).rules)).then(() => DONE);
     }),
     'DELETE /api/rules': deleting('rules'),
-    'POST /api/rules/preview': jsonRoute(async ({ request, signal }) =>
+    'POST /api/rules/preview': jsonRoute('admin', async ({ request, signal }) =>
       preview(workers, triggerSchema.parse(await readJson(request)), signal),
     ),
-    'POST /api/rules/test': jsonRoute(async ({ request, signal }) => {
+    'POST /api/rules/test': jsonRoute('admin', async ({ request, signal }) => {
       const rule = checked(ruleSchema.parse(await readJson(request)), (await settings.read()).rules);
       return { outcomes: await alerter.test(rule, signal) };
     }),
 
-    'PUT /api/settings': jsonRoute(async ({ request }) => {
+    'PUT /api/settings': jsonRoute('admin', async ({ request }) => {
       const { views, rules } = settingsSchema.parse(await readJson(request));
       const earlier = (await settings.read()).rules;
       await settings.replaceAll({ views, rules: rules.map((rule) => checked(rule, earlier)) });

@@ -9,6 +9,7 @@ import { Archiver } from '../archive/archiver';
 import { openFolder } from '../archive/catalog';
 import { Converter } from '../archive/converter';
 import { History } from '../archive/history';
+import { Tokens } from '../auth/tokens';
 import { ErrorGroups } from '../errors/groups';
 import type { Feed } from '../live/feed';
 import { Log } from '../live/log';
@@ -16,6 +17,7 @@ import { addressOf, type Connection, createConnection, open } from '../redis/con
 import { Group } from '../redis/group';
 import { keysOf } from '../redis/keys';
 import { Routine } from '../redis/routine';
+import { KeptHash } from '../views/kept-hash';
 import { SettingsStore } from '../views/store';
 import type { Config } from './config';
 import { Problems } from './problems';
@@ -25,6 +27,7 @@ export interface Workers extends Evidence {
   archiver: Archiver;
   alerter: Alerter;
   settings: SettingsStore;
+  tokens: Tokens;
   groups: Record<'archive' | 'watch', Group>;
   problems: Problems;
   stop(): Promise<void>;
@@ -56,7 +59,16 @@ export async function startWorkers(
   const owner = createHash('sha256')
     .update(`${config.redis ? addressOf(config.redis) : ''} ${config.key}`)
     .digest('hex');
-  const settings = new SettingsStore(redis, keys, join(config.dataDir, `settings-${owner.slice(0, 12)}.json`));
+  const kept = (name: string): KeptHash =>
+    new KeptHash(redis, keys.own(name), join(config.dataDir, `${name}-${owner.slice(0, 12)}.json`));
+  const settings = new SettingsStore(kept('settings'));
+  const tokens = new Tokens(kept('tokens'));
+  await tokens.refresh();
+  const refreshing = new Routine({
+    step: () => tokens.refresh(),
+    idleMs: 500,
+    onHealth: (error) => onHealth('Reading tokens', error),
+  });
   const watcher = new Routine({
     step: () => watch(groups.watch, keys, settings),
     idleMs: 1000,
@@ -79,8 +91,8 @@ export async function startWorkers(
   });
   const stop = async (): Promise<void> => {
     const watchOnceMore = (): Promise<unknown> => watch(groups.watch, keys, settings).catch(() => {});
-    await Promise.all([watcher.stop().then(watchOnceMore), alerter.stop(), archiver.stop()]);
+    await Promise.all([watcher.stop().then(watchOnceMore), refreshing.stop(), alerter.stop(), archiver.stop()]);
     bulk.disconnect();
   };
-  return { ...evidence, log, archiver, alerter, settings, groups, problems, stop };
+  return { ...evidence, log, archiver, alerter, settings, tokens, groups, problems, stop };
 }

@@ -1,21 +1,16 @@
-// Saved views and alert rules: one hash in Redis, and a copy on disk for when Redis is emptied.
+// Saved views and alert rules.
 
-import { createHash, randomUUID } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
-import { writeDurably } from '../archive/durable';
+import { createHash } from 'node:crypto';
 import type { Revision, Settings, Stored } from '../protocol/settings';
-import type { Connection } from '../redis/connection';
-import type { Keys } from '../redis/keys';
 import { Script } from '../redis/script';
 import change from './change.lua';
+import type { Hash, KeptHash } from './kept-hash';
 import { MAX_SETTINGS } from './schema';
 
-const FORMAT = '1';
 const CHANGE = new Script<Buffer>('admin', change);
 
 export type Kind = keyof Settings;
 export type StoredSettings = { [K in Kind]: Stored<Settings[K][number]>[] };
-type Hash = Record<string, string>;
 
 export class Conflict extends Error {}
 
@@ -34,32 +29,10 @@ function itemsOf<K extends Kind>(hash: Hash, kind: K): StoredSettings[K] {
 }
 
 export class SettingsStore {
-  readonly #key: string;
-  #copy: string | undefined;
-
-  constructor(
-    private readonly redis: Connection,
-    keys: Keys,
-    private readonly copyPath: string,
-  ) {
-    this.#key = keys.own('settings');
-  }
+  constructor(private readonly hash: KeptHash) {}
 
   async read(): Promise<StoredSettings> {
-    let hash = await this.redis.hgetall(this.#key);
-    if (!hash.format) {
-      this.#copy ??= await readFile(this.copyPath, 'utf8').catch(() => '{}');
-      hash = JSON.parse(this.#copy);
-      if (hash.format) await this.#swapIn(hash, 'renamenx');
-    }
-    if (hash.format && hash.format !== FORMAT)
-      throw new Error(`Views and rules are stored in format ${hash.format}. Upgrade Redtail.`);
-    const text = JSON.stringify(Object.fromEntries(Object.entries(hash).sort()));
-    if (hash.format && text !== this.#copy) {
-      this.#copy = text;
-      // A full disk is the archive's to report, and must not stop the alerts.
-      await writeDurably(this.copyPath, [Buffer.from(text)]).catch(() => {});
-    }
+    const hash = await this.hash.read();
     return { views: itemsOf(hash, 'views'), rules: itemsOf(hash, 'rules') };
   }
 
@@ -69,8 +42,8 @@ export class SettingsStore {
     const [from, to] = [replaces, item].map((named) => (named ? `${kind}:${named.name}` : '')) as [string, string];
     const outcome = String(
       await CHANGE.run(
-        this.redis,
-        [this.#key],
+        this.hash.redis,
+        [this.hash.key],
         [from, replaces?.revision ?? '', to, item ? JSON.stringify(item) : '', MAX_SETTINGS],
       ),
     );
@@ -78,18 +51,10 @@ export class SettingsStore {
     await this.read();
   }
 
-  async replaceAll(settings: Settings): Promise<void> {
+  replaceAll(settings: Settings): Promise<void> {
     const fields = (['views', 'rules'] as const).flatMap((kind) =>
       settings[kind].map((item) => [`${kind}:${item.name}`, JSON.stringify(item)]),
     );
-    await this.#swapIn({ format: FORMAT, ...Object.fromEntries(fields) }, 'rename');
-    await this.read();
-  }
-
-  /** Builds the hash aside, so that nobody ever reads half of it. */
-  async #swapIn(hash: Hash, how: 'rename' | 'renamenx'): Promise<void> {
-    const aside = `${this.#key}:${randomUUID()}`;
-    const replies = await this.redis.multi().hset(aside, hash)[how](aside, this.#key).del(aside).exec();
-    for (const [error] of replies ?? []) if (error) throw error;
+    return this.hash.replace(Object.fromEntries(fields));
   }
 }

@@ -56,7 +56,7 @@ export class TestServer {
   }
 
   command(name: string, ...args: string[]): Child {
-    return redtail([name, '--url', this.url, '--token', TOKEN, ...args]);
+    return redtail([name, ...args, '--url', this.url, '--token', TOKEN]);
   }
 
   /** `redtail tail`, once it is following. */

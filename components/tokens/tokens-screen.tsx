@@ -1,0 +1,83 @@
+import { type FormEvent, type ReactElement, useState } from 'react';
+import { baseUrl, callApi, postApi, useApi, withParameters } from '@/lib/client/api';
+import { useAction } from '@/lib/client/use-action';
+import { useView } from '@/lib/client/view';
+import { formatMoment } from '@/lib/event/clock';
+import type { Identity, Role, TokenInfo } from '@/lib/protocol/access';
+import { Snippet } from '../setup/snippet';
+import { Failure } from '../shell/screen-bar';
+import { Scroller } from '../shell/scroller';
+
+const MEANINGS: Record<Role, string> = { viewer: 'only reads', ingest: 'only sends events', admin: 'does everything' };
+
+export function TokensScreen(): ReactElement {
+  const { utc } = useView();
+  const { value, error, reload } = useApi<{ tokens: TokenInfo[] }>('api/tokens');
+  const action = useAction(reload);
+  const [made, setMade] = useState<Identity & { token: string }>();
+
+  function create(event: FormEvent<HTMLFormElement>): void {
+    event.preventDefault();
+    const form = event.currentTarget;
+    action.run(() =>
+      postApi<typeof made>('api/tokens', Object.fromEntries(new FormData(form)))
+        .then(setMade)
+        .then(() => form.reset()),
+    );
+  }
+
+  function revoke(name: string): void {
+    if (!confirm(`Revoke "${name}"? Whatever uses it stops working at once.`)) return;
+    if (made?.name === name) setMade(undefined);
+    action.run(() => callApi(withParameters('api/tokens', { name }), { method: 'DELETE' }));
+  }
+  return (
+    <Scroller label="Tokens">
+      <div className="mx-auto grid w-full max-w-3xl grid-cols-1 gap-4 p-4 sm:p-6">
+        <h2 className="font-semibold text-base">Tokens</h2>
+        <form onSubmit={create} className="flex flex-wrap items-end gap-2">
+          <label className="grid grow gap-1">
+            Name
+            <input name="name" className="field" required maxLength={64} placeholder="A person or a program" />
+          </label>
+          <label className="grid gap-1">
+            Role
+            <select name="role" className="field">
+              {Object.entries(MEANINGS).map(([role, meaning]) => (
+                <option key={role} value={role}>{`${role}: ${meaning}`}</option>
+              ))}
+            </select>
+          </label>
+          <button type="submit" className="primary-button" disabled={action.isBusy}>
+            Create
+          </button>
+        </form>
+        <Failure message={action.error ?? error} />
+        {made && (
+          <Snippet
+            title={`For ${made.name}. It is shown only now.`}
+            code={made.role === 'ingest' ? made.token : `${baseUrl()}?token=${made.token}`}
+          />
+        )}
+        {value?.tokens.length === 0 && (
+          <p className="text-dim">
+            So far there is only the server's own token. Make one for each person and program, so that each can be
+            revoked.
+          </p>
+        )}
+        <ul className="divide-y rounded border empty:hidden">
+          {value?.tokens.map(({ name, role, created }) => (
+            <li key={name} className="flex h-9 items-center gap-3 pr-1.5 pl-3">
+              <span className="grow truncate font-medium">{name}</span>
+              <span className="badge text-dim">{role}</span>
+              <span className="text-dim tabular-nums max-sm:hidden">{formatMoment(Date.parse(created), utc)}</span>
+              <button type="button" className="quiet-button" aria-label={`Revoke ${name}`} onClick={() => revoke(name)}>
+                Revoke
+              </button>
+            </li>
+          ))}
+        </ul>
+      </div>
+    </Scroller>
+  );
+}

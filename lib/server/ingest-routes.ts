@@ -1,0 +1,90 @@
+// Routes that take events in.
+
+import { DraftEncoder } from '../event/line';
+import type { Context } from '../formats/context';
+import { readIngestBody } from '../inputs/http';
+import { Intake } from '../inputs/intake';
+import { Pace } from '../live/pace';
+import { readBody } from './body';
+import type { Config } from './config';
+import { HttpError, refusalOf, sendJson } from './reply';
+import type { Call, Routes } from './route';
+import type { Workers } from './workers';
+
+/** Bodies that may be held at once, as a multiple of the limit for one. */
+const BODIES_AT_ONCE = 4;
+const OTLP_TYPES: Record<string, 'json' | 'protobuf'> = {
+  'application/json': 'json',
+  'application/x-protobuf': 'protobuf',
+};
+
+type Read = (body: Buffer, intake: Intake, context: Context, pace: Pace) => Promise<void>;
+
+export function ingestRoutes({ feed, redis, keys }: Workers, config: Config, redisUrl: string): Routes {
+  let heldBytes = 0;
+  /** One body at a time becomes events, since that takes several times its size. */
+  let turn: Promise<unknown> = Promise.resolve();
+
+  async function take({ request, parameters, signal, who }: Call, read: Read): Promise<number> {
+    if (feed.problem) throw new HttpError(503, feed.problem);
+    let ownBytes = 0;
+    const reserve = (bytes: number): void => {
+      if (heldBytes + bytes > BODIES_AT_ONCE * config.maxBodyBytes)
+        throw new HttpError(429, 'Events arrive faster than they can be stored. Send them again.');
+      heldBytes += bytes;
+      ownBytes += bytes;
+    };
+    try {
+      const body = await readBody(request, config.maxBodyBytes, reserve);
+      const source = {
+        host: parameters.host ?? request.socket.remoteAddress ?? '',
+        service: parameters.service ?? (who?.role === 'ingest' ? who.name : ''),
+      };
+      const intake = new Intake(new DraftEncoder(source, config.maxEventBytes));
+      const reading = turn.then(() =>
+        read(body, intake, { nowMs: intake.nowMs, zone: feed.format.zone }, new Pace(signal)),
+      );
+      turn = reading.catch(() => {});
+      await reading;
+      await intake.store(redis, keys);
+      return intake.count;
+    } finally {
+      heldBytes -= ownBytes;
+    }
+  }
+
+  /** The specification wants every answer in the request's own encoding. */
+  async function takeOtlp(call: Call): Promise<void> {
+    const type = call.request.headers['content-type']?.split(';')[0]?.trim().toLowerCase() ?? '';
+    if (!Object.hasOwn(OTLP_TYPES, type))
+      throw new HttpError(415, `The Content-Type is ${Object.keys(OTLP_TYPES).join(' or ')}.`);
+    const [{ readOtlp }, wire] = await Promise.all([import('../inputs/otlp'), import('../inputs/otlp-wire')]);
+    const isJson = OTLP_TYPES[type] === 'json';
+    let rejected = 0;
+    try {
+      await take(call, async (body, ...rest) => {
+        rejected = await readOtlp(isJson ? wire.recordsOfJson(body) : wire.recordsOfProtobuf(body), ...rest);
+      });
+    } catch (error) {
+      const { status, message } = refusalOf(error, redisUrl) ?? {};
+      if (!status) throw error;
+      const headers = { 'Content-Type': type, ...((status === 429 || status === 503) && { 'Retry-After': '1' }) };
+      return void call.response.writeHead(status, headers).end(wire.encodeReply('Status', { message }, isJson));
+    }
+    const partialSuccess = {
+      rejectedLogRecords: `${rejected}`,
+      errorMessage: 'Some records are malformed, nested too deep, or over 2 MiB.',
+    };
+    call.response
+      .writeHead(200, { 'Content-Type': type })
+      .end(wire.encodeReply('Response', rejected > 0 ? { partialSuccess } : {}, isJson));
+  }
+
+  return {
+    'POST /api/ingest': {
+      needs: 'write',
+      handle: async (call) => sendJson(call.response, 200, { accepted: await take(call, readIngestBody) }),
+    },
+    'POST /v1/logs': { needs: 'write', handle: takeOtlp },
+  };
+}

@@ -1,0 +1,72 @@
+// Starts the further inputs that the flags ask for.
+
+import { Sender } from '../../agent/sender';
+import { GAP, LEVELS } from '../event/level';
+import { encodeGap } from '../event/line';
+import { followChannel } from '../inputs/channel';
+import type { Input, Sink } from '../inputs/input';
+import { followKey, KEY_KINDS } from '../inputs/keys';
+import { listenForSyslog } from '../inputs/syslog';
+import { createConnection } from '../redis/connection';
+import { explainFailure } from '../redis/failure';
+import type { Config } from './config';
+import type { Workers } from './workers';
+
+const BUFFER_BYTES = 32 * 1024 * 1024;
+const STOP_PATIENCE_MS = 2000;
+
+/** These inputs reach Redis as an agent does, with its retries and its accounting. */
+function startSink({ feed, keys }: Workers, redis: string): Sink & Input {
+  const sender = new Sender({
+    redis,
+    keys,
+    listLength: 0,
+    maxBufferBytes: BUFFER_BYTES,
+    source: { host: '', service: 'redtail inputs' },
+    onProblem: () => {},
+  });
+  sender.heartbeat.sources = () => [];
+  return {
+    send: (draft) => sender.write(LEVELS.indexOf(draft.level), feed.format.encoder.encode(draft, Date.now())),
+    reportGap: (gap, source) => sender.write(GAP, encodeGap(gap, source)),
+    room: () => sender.room(),
+    stop: () => sender.flush(STOP_PATIENCE_MS).then(() => sender.close()),
+  };
+}
+
+/** `keep` is given each input as it starts, to stop in the opposite order. */
+export async function startInputs(
+  config: Config,
+  workers: Workers,
+  redisUrl: string,
+  keep: (input: Input) => void,
+): Promise<void> {
+  const { redis, keys, feed, groups, problems } = workers;
+  const explained = (error: Error): never => {
+    throw error.name === 'ReplyError' ? new Error(explainFailure(error, redisUrl)) : error;
+  };
+  for (const kind of KEY_KINDS) {
+    for (const name of new Set(config[kind])) {
+      const onHealth = (error: unknown): void => problems.report(`The input ${name}`, error);
+      keep(
+        await followKey(kind, name, {
+          redis,
+          keys,
+          notices: createConnection(redisUrl),
+          archive: groups.archive,
+          onHealth,
+        }).catch(explained),
+      );
+    }
+  }
+  if (config.channel.length + config.syslog.length === 0) return;
+  const sink = startSink(workers, redisUrl);
+  const { zone } = feed.format;
+  keep(sink);
+  for (const address of config.syslog) keep(await listenForSyslog(address, sink, zone));
+  for (const name of new Set(config.channel)) {
+    const onHealth = (error: unknown): void => problems.report(`The input ${name}`, error);
+    const connect = (): ReturnType<typeof createConnection> => createConnection(redisUrl, { retryStrategy: null });
+    keep(await followChannel(name, { redis, connect, keys, sink, zone, onHealth }).catch(explained));
+  }
+}
