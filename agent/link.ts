@@ -1,7 +1,10 @@
 import { type Connection, createConnection, open, SILENCE_MS } from '../lib/redis/connection';
 
+import type { Endpoint } from '../lib/redis/endpoint';
+
 const FIRST_RETRY_MS = 50;
-const LAST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 600;
+const OVERDUE_MS = 300;
 
 export interface LinkListener {
   onOpen(): void;
@@ -18,7 +21,7 @@ export class Link {
   #retryMs: number = FIRST_RETRY_MS;
 
   constructor(
-    private readonly url: string,
+    private readonly endpoint: Endpoint,
     private readonly listener: LinkListener,
   ) {
     this.#connect();
@@ -27,7 +30,12 @@ export class Link {
   /** Call when a reply is due. ioredis's own timeout would hold the process open. */
   expectReply(): void {
     const connection = this.#current;
-    this.#timer ??= setTimeout(() => this.fail(connection, new Error('no reply')), SILENCE_MS).unref();
+    let waitedMs = 0;
+    this.#timer ??= setInterval(() => {
+      waitedMs += OVERDUE_MS;
+      if (waitedMs >= SILENCE_MS) this.fail(connection, new Error('no reply'));
+      else void this.endpoint.recheck();
+    }, OVERDUE_MS).unref();
   }
 
   gotReply(): void {
@@ -57,7 +65,7 @@ export class Link {
   }
 
   #connect(): void {
-    const connection = createConnection(this.url, { retryStrategy: null, socketTimeout: undefined });
+    const connection = createConnection(this.endpoint, { retryStrategy: null, socketTimeout: undefined });
     this.#current = connection;
     this.#stopTimer();
     this.expectReply();
@@ -65,14 +73,11 @@ export class Link {
       () => {
         if (connection !== this.#current) return;
         this.#stopTimer();
-        connection.stream.unref();
         connection.once('end', () => this.fail(connection, new Error('connection closed')));
         this.connection = connection;
         this.listener.onOpen();
       },
       (error: unknown) => this.fail(connection, error),
     );
-    // The socket exists a moment after `connect` is called.
-    setImmediate(() => connection.stream?.unref());
   }
 }

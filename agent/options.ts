@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
 import { SEVERITIES, type Severity } from '../lib/event/level';
 import { DEFAULT_MAX_EVENT_BYTES } from '../lib/event/line';
-import { checkRedisUrl } from '../lib/redis/connection';
 import { defaultDataDir, privateRedisUrlFile, readSaved } from '../lib/redis/data-dir';
+import { Endpoint } from '../lib/redis/endpoint';
 import { DEFAULT_KEY, DEFAULT_LIST_LENGTH, keysOf } from '../lib/redis/keys';
 import type { SenderOptions } from './sender';
 
@@ -53,12 +53,12 @@ export function resolveOptions(options: AgentOptions, env: NodeJS.ProcessEnv): S
   const redis = options.redis || env.REDTAIL_REDIS || readSaved(privateRedisUrlFile(defaultDataDir(env)));
   if (!redis)
     throw new Error('No Redis was named. Give its URL, set REDTAIL_REDIS, or start `redtail serve` on this machine.');
-  checkRedisUrl(redis);
+  const keys = keysOf(options.key ?? (env.REDTAIL_KEY || DEFAULT_KEY));
   const transport = oneOf('transport', options.transport ?? 'list', ['list', 'stream']);
   const onProblem = options.onProblem ?? printProblem;
   return {
-    redis,
-    keys: keysOf(options.key ?? (env.REDTAIL_KEY || DEFAULT_KEY)),
+    redis: new Endpoint(redis, keys.list, true),
+    keys,
     source: {
       host: String(options.host ?? hostname()),
       service: String(options.service ?? env.REDTAIL_SERVICE ?? env.npm_package_name ?? ''),

@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { countOf } from '../lib/event/describe';
 import type { Source } from '../lib/event/event';
+import { encodeGap } from '../lib/event/line';
 import type { Connection } from '../lib/redis/connection';
+import type { Endpoint } from '../lib/redis/endpoint';
 import { explainFailure } from '../lib/redis/failure';
 import type { Keys } from '../lib/redis/keys';
+import { replicated } from '../lib/redis/replication';
 import type { Argument } from '../lib/redis/script';
 import { PUSH } from '../lib/redis/scripts';
 import { Backlog, type Lines } from './backlog';
@@ -17,7 +20,7 @@ const MAX_LINGER_MS = 10;
 const BUSY_EVENTS_PER_MS = 4;
 
 export interface SenderOptions {
-  redis: string;
+  redis: Endpoint;
   keys: Keys;
   /** 0 sends to the stream alone. */
   listLength: number;
@@ -40,7 +43,7 @@ export interface Stats {
   sent: number;
   /** Events that wait for Redis. */
   buffered: number;
-  /** Events given up, because the buffer was full or the agent was closed. */
+  /** Events given up, because the buffer was full, the agent was closed, or Redis lost writes. */
   dropped: number;
 }
 
@@ -67,11 +70,15 @@ export class Sender {
   #nextNumber: number;
   /** The newest batch that has been written to the current connection. */
   #pushedNumber = 0;
+  /** Batches up to this one were sent on a connection that broke, so Redis may have stored them. */
+  #doubtedNumber = 0;
+  #isResending = false;
   #written = 0;
   /** Events that Redis has, or has been told were dropped. */
   #covered = 0;
   #sent = 0;
   #abandoned = 0;
+  #doubted = 0;
   #scheduled = false;
   #nextSendAt = 0;
   #problem: string | undefined;
@@ -90,9 +97,15 @@ export class Sender {
     this.#link = new Link(options.redis, {
       onOpen: () => {
         this.heartbeat.beat();
-        this.#resend();
+        void this.#resend(this.#link.connection as Connection);
       },
-      onFailure: (error) => this.#report(error),
+      onFailure: (error) => {
+        // A refusal shows that nothing from the refused batch on was stored.
+        if ((error as Error).name !== 'ReplyError')
+          this.#doubtedNumber = Math.max(this.#doubtedNumber, this.#pushedNumber);
+        this.#pushedNumber = 0;
+        this.#report(error);
+      },
     });
     this.heartbeat = new Heartbeat(this.#link, options.keys, () => [options.source]);
   }
@@ -139,7 +152,7 @@ export class Sender {
   stats(): Stats {
     const unconfirmed = this.#unconfirmed.reduce((sum, batch) => sum + batch.events, 0);
     const waiting = unconfirmed + this.#backlog.events;
-    const dropped = this.#backlog.dropped + this.#abandoned;
+    const dropped = this.#backlog.dropped + this.#abandoned + this.#doubted;
     return this.#closed
       ? { sent: this.#sent, buffered: 0, dropped: dropped + waiting }
       : { sent: this.#sent, buffered: waiting, dropped };
@@ -205,7 +218,7 @@ export class Sender {
     const { connection } = this.#link;
     // Numbered batches cannot be shed, so they get only part of the buffer.
     const limit = this.options.maxBufferBytes / 4;
-    if (!connection) return;
+    if (!connection || this.#isResending) return;
     for (const batch of this.#unconfirmed) if (batch.number > this.#pushedNumber) this.#push(connection, batch);
     while (!this.#backlog.isEmpty && this.#unconfirmedBytes < limit) {
       const batch = this.#freeze(Math.min(BATCH_BYTES, limit));
@@ -221,9 +234,35 @@ export class Sender {
     return batch;
   }
 
-  #resend(): void {
-    this.#pushedNumber = 0;
+  /**
+   * Redis recognises a batch that it has stored, unless it has lost writes since. A batch in doubt may then
+   * have been shown already, so it becomes a gap rather than perhaps a repeat.
+   */
+  async #resend(connection: Connection): Promise<void> {
+    const oldest = this.#unconfirmed[0]?.number ?? Number.POSITIVE_INFINITY;
+    if (oldest <= this.#doubtedNumber && this.#covered > 0 && !this.succession) {
+      this.#isResending = true;
+      this.#link.expectReply();
+      const mark = await connection
+        .get(this.#keys[3] as string)
+        .catch((error: unknown) => this.#link.fail(connection, error));
+      if (mark === undefined) return;
+      if (Number.parseInt(mark ?? '0', 10) < oldest - 1) this.#giveUpDoubted();
+    }
+    this.#isResending = false;
     this.#send();
+  }
+
+  #giveUpDoubted(): void {
+    const doubted = this.#unconfirmed.filter(({ number }) => number <= this.#doubtedNumber);
+    const bytes = Buffer.from(
+      encodeGap({ count: null, reason: 'Redis lost writes that were on their way' }, this.options.source),
+    );
+    const covers = doubted.reduce((sum, batch) => sum + batch.covers, 0);
+    this.#unconfirmed.splice(0, doubted.length, { ...(doubted.at(-1) as Batch), bytes, lines: 1, events: 0, covers });
+    this.#unconfirmedBytes += doubted.reduce((change, batch) => change - batch.bytes.length, bytes.length);
+    this.#doubted += doubted.reduce((sum, batch) => sum + batch.events, 0);
+    this.#doubtedNumber = 0;
   }
 
   /** See `lua/push.lua`. */
@@ -235,17 +274,19 @@ export class Sender {
   #push(connection: Connection, batch: Batch): void {
     this.#pushedNumber = batch.number;
     this.#link.expectReply();
-    PUSH.run(connection, this.#keys, this.#pushArguments(batch)).then(
-      (accepted) => {
-        if (connection !== this.#link.connection) return;
-        if (accepted >= this.#nextNumber) return this.succession?.onSuperseded();
-        this.#link.gotReply();
-        this.#confirm(batch);
-        if (this.#unconfirmed.length > 0) this.#link.expectReply();
-        if (!this.#scheduled) this.#send();
-      },
-      (error: unknown) => this.#link.fail(connection, error),
-    );
+    PUSH.run(connection, this.#keys, this.#pushArguments(batch))
+      .then((accepted) => replicated(connection).then(() => accepted))
+      .then(
+        (accepted) => {
+          if (connection !== this.#link.connection) return;
+          if (accepted >= this.#nextNumber) return this.succession?.onSuperseded();
+          this.#link.gotReply();
+          this.#confirm(batch);
+          if (this.#unconfirmed.length > 0) this.#link.expectReply();
+          if (!this.#scheduled) this.#send();
+        },
+        (error: unknown) => this.#link.fail(connection, error),
+      );
   }
 
   /** Redis accepts batches in order only, so confirming one confirms those before it. */
@@ -262,6 +303,7 @@ export class Sender {
   #report(error: unknown): void {
     // Redis may close an idle connection. That is a problem only once an event has to wait.
     if (this.#covered === this.#written && this.#sent > 0) return;
+    if (this.options.redis.isMisdirected(error as Error)) return;
     const problem = explainFailure(error, this.options.redis);
     if (problem !== this.#problem) this.options.onProblem(problem);
     this.#problem = problem;

@@ -26,7 +26,7 @@ export async function claim(
     } catch (error) {
       const problem = explainFailure(error, redis);
       if (isLasting(error) || signal.aborted) throw new Error(problem);
-      if (problem !== said) options.onProblem(`${problem} Waiting for it.`);
+      if (problem !== said && !redis.isMisdirected(error as Error)) options.onProblem(`${problem} Waiting for it.`);
       said = problem;
     } finally {
       connection.disconnect();

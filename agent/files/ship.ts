@@ -6,7 +6,6 @@ import { join, resolve } from 'node:path';
 import { countOf } from '../../lib/event/describe';
 import { GAP } from '../../lib/event/level';
 import { encodeGap } from '../../lib/event/line';
-import { addressOf } from '../../lib/redis/connection';
 import { resolveOptions, type Settings } from '../options';
 import { Sender } from '../sender';
 import { Checkpoints, digestOf } from './checkpoints';
@@ -73,7 +72,7 @@ function checkFound(patterns: string[], { flags, say }: Job): void {
 async function shipFiles(patterns: string[], job: Job): Promise<number> {
   const { flags, settings, signal, say } = job;
   checkFound(patterns, job);
-  const destination = digestOf(addressOf(settings.redis), new URL(settings.redis).pathname);
+  const destination = digestOf(settings.redis.label, `${settings.redis.url.db}`);
   const checkpoints = new Checkpoints(
     flags.stateDir ?? join(flags.dataDir, 'checkpoints', destination),
     flags.key,
@@ -154,6 +153,8 @@ export async function ship(inputs: string[], flags: ShipFlags, surroundings: Sur
     maxBufferBytes: Number.MAX_SAFE_INTEGER,
   };
   const reading = { ...flags, host: settings.source.host, namesFile: inputs.length > 1 || inputs.some(isGlob), say };
+  // The agent's sockets do not keep a process alive.
+  setInterval(() => {}, 2 ** 30);
   const job = { ...surroundings, flags, settings, reading };
   const patterns = inputs.filter((input) => !isPipe(input)).map((input) => resolve(input));
   const counts = await Promise.all([

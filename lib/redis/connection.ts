@@ -1,31 +1,43 @@
-import { Redis, type RedisOptions } from 'ioredis';
+import type { Socket } from 'node:net';
+import { AbstractConnector, Redis, type RedisOptions } from 'ioredis';
+import type { Endpoint } from './endpoint';
 
-export type Connection = Redis;
+export type Connection = Redis & { endpoint: Endpoint };
 
 /** How long Redis may stay silent over a command before the connection counts as dead. */
 export const SILENCE_MS = 10_000;
 
-export function checkRedisUrl(url: string): void {
-  if (!/^rediss?:\/\//.test(url) || !URL.canParse(url)) {
-    throw new Error(
-      'The Redis address must look like redis://:password@host:6379, with any symbols in the password percent-encoded.',
-    );
-  }
-}
+function connectorTo(endpoint: Endpoint): RedisOptions['Connector'] {
+  return class extends AbstractConnector {
+    constructor() {
+      super(0);
+    }
 
-/** Where a URL points, without its password. */
-export function addressOf(url: string): string {
-  const { hostname, port } = new URL(url);
-  return `${hostname}:${port || 6379}`;
+    async connect(): Promise<Socket> {
+      this.connecting = true;
+      const socket = await endpoint.dial();
+      this.stream = socket.once('error', (error) => {
+        this.firstError = error;
+      });
+      if (!this.connecting) socket.destroy();
+      return socket;
+    }
+  };
 }
 
 /**
  * A connection that is not yet open. A command on it either runs once or fails: ioredis's own
  * queueing and resending would repeat a write whose reply was lost.
  */
-export function createConnection(url: string, options: RedisOptions = {}): Connection {
-  checkRedisUrl(url);
-  const connection = new Redis(url, {
+export function createConnection(endpoint: Endpoint, options: RedisOptions = {}): Connection {
+  const { username, password, db, tls } = endpoint.url;
+  const connection = new Redis({
+    username,
+    password,
+    db,
+    tls: tls ? {} : undefined,
+    Connector: connectorTo(endpoint),
+    reconnectOnError: (error) => endpoint.isMisdirected(error),
     protocol: 2,
     lazyConnect: true,
     enableOfflineQueue: false,
@@ -37,13 +49,13 @@ export function createConnection(url: string, options: RedisOptions = {}): Conne
     connectTimeout: 5000,
     disconnectTimeout: 0,
     socketTimeout: SILENCE_MS,
-    retryStrategy: (attempt) => Math.min(attempt * 100, 1000),
+    retryStrategy: (attempt) => Math.min(attempt * 50, 500),
     ...options,
     replyMapping: 'legacy',
   });
   // Failures reach the caller through its commands. Without a listener ioredis prints each one.
   connection.on('error', () => {});
-  return connection;
+  return Object.assign(connection, { endpoint });
 }
 
 /** Connects, or rejects with the real cause where ioredis says only "Connection is closed". */

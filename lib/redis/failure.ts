@@ -1,4 +1,4 @@
-import { addressOf } from './connection';
+import type { Endpoint } from './endpoint';
 
 const EXPLANATIONS: [RegExp, (redis: string) => string][] = [
   [/^(WRONGPASS|ERR invalid password)/, (redis) => `${redis} refused the password. Correct it in the Redis URL.`],
@@ -7,6 +7,11 @@ const EXPLANATIONS: [RegExp, (redis: string) => string][] = [
   [/^READONLY/, (redis) => `${redis} is a replica. Name its master in the Redis URL.`],
   [/^LOADING/, (redis) => `${redis} is still loading its data.`],
   [/^ERR DB index/, (redis) => `${redis} has no database of that number. Correct it in the Redis URL.`],
+  [
+    /^CROSSSLOT/,
+    (redis) => `${redis} is a cluster, where an input's key has to be in the log's slot: start it with {KEY}.`,
+  ],
+  [/^NOPERM/, (redis) => `${redis} does not let this user do all that is needed. Its ACL LOG says what it refused.`],
   [/near '#'/, (redis) => `${redis} is too old. Upgrade to Redis 7.0 or later, or Valkey.`],
 ];
 
@@ -15,7 +20,9 @@ export function isLasting(error: unknown): boolean {
   const { name, message } = error as Error;
   return (
     name === 'ReplyError' &&
-    !/^(?:OOM|LOADING|BUSY|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MISCONF|ERR max number)/.test(message)
+    !/^(?:OOM|LOADING|BUSY|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MOVED|ASK |UNBLOCKED|NOREPLICAS|MISCONF|ERR max number)/.test(
+      message,
+    )
   );
 }
 
@@ -25,20 +32,23 @@ export function isOutage(error: unknown): boolean {
   if (name === 'ReplyError') return !isLasting(error);
   return (
     /^(?:MaxRetries|Cluster)/.test(name) ||
-    /^(?:Command aborted|Connection is|Stream isn't|Socket timeout|Cluster isn't|Too many Cluster|All sentinels|None of startup)/.test(
+    /^(?:Command aborted|Command timed out|Connection is|Stream isn't|Socket timeout|Cluster isn't|Too many Cluster|All sentinels|None of startup)/.test(
       message,
     )
   );
 }
 
 /** One line that names the cause of a Redis failure and the fix, and never the password. */
-export function explainFailure(error: unknown, url: string): string {
+export function explainFailure(error: unknown, endpoint: Endpoint): string {
   const { message = String(error), name, code } = error as NodeJS.ErrnoException;
   const own = /REDTAIL (.*?\.)(?: script: .*)?$/.exec(message)?.[1];
   if (own) return own;
-  const redis = `Redis at ${addressOf(url)}`;
+  const redis = `Redis at ${endpoint.label}`;
   const explain = EXPLANATIONS.find(([pattern]) => pattern.test(message))?.[1];
   if (explain) return explain(redis);
-  if (name === 'ReplyError') return `${redis} answered: ${message}`;
+  // Redis repeats the arguments of a command that it does not know.
+  if (name === 'ReplyError') return `${redis} answered: ${message.replace(/, with args beginning with.*/s, '')}`;
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code ?? ''))
+    return `${redis} has a certificate that is not trusted (${code}). Name its authority in NODE_EXTRA_CA_CERTS.`;
   return `Cannot reach ${redis} (${code ?? 'connection lost'}). Start it, or correct the Redis URL.`;
 }

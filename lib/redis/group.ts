@@ -11,6 +11,7 @@ import progress from './lua/progress.lua';
 import retention from './lua/retention.lua';
 import stream from './lua/stream.lua';
 import take from './lua/take.lua';
+import { replicated } from './replication';
 import { type Argument, Script } from './script';
 import type { Place } from './stream-reader';
 
@@ -81,7 +82,12 @@ export class Group {
 
   run<Reply>(script: Script<Reply>, args: Argument[] = [], moreKeys: string[] = []): Promise<Reply> {
     const { list, stream, state, own } = this.keys;
-    return script.run(this.redis, [list, stream, state, own(`group:${this.name}`), ...moreKeys], [this.name, ...args]);
+    // While a slot moves, a key that does not exist makes Redis refuse the script instead of running half of it.
+    return script.run(
+      this.redis,
+      [list, stream, state, own(`group:${this.name}`), ...moreKeys, own('absent')],
+      [this.name, ...args],
+    );
   }
 
   async acknowledge(batches: readonly Batch[]): Promise<void> {
@@ -99,6 +105,7 @@ export class Group {
   async #take(): Promise<{ batches: Batch[]; hasMore: boolean }> {
     const args = [`${hostname()}:${process.pid}`, ABANDONED_AFTER_MS, MAX_DELIVERIES, TAKE_BYTES];
     const [epoch, hasMore, entries] = await this.run(TAKE, args, [this.keys.own('dead')]);
+    if (entries.length > 0) await replicated(this.redis);
     const batches = entries.map(([id, fields, position]) => {
       const entry = toEntry([id, fields]);
       return {

@@ -25,3 +25,5 @@ export const CLAIM = new Script<[firstNumber: number, note: Buffer]>('admin', ma
 export const BEAT = new Script<null>('producer', beat);
 export const TAIL = new Script<[copied: number, unread: number]>('admin', retention, stream, list, tail);
 export const PROBE = new Script<ProbeReply>('admin', retention, stream, probe);
+/** A write that changes nothing, to wait for replicas after. */
+export const TOUCH = new Script<number>('admin', "return redis.call('HSET', STATE, 'format', FORMAT)");

@@ -4,7 +4,8 @@ import { compareIds } from '../event/id';
 import type { Connection } from './connection';
 import { type Entry, toEntry } from './entry';
 import type { Keys } from './keys';
-import { PROBE, type ProbeReply } from './scripts';
+import { replicated } from './replication';
+import { PROBE, type ProbeReply, TOUCH } from './scripts';
 
 export const DEFAULT_STREAM_BYTES = 128 * 1024 * 1024;
 const BLOCK_MS = 1000;
@@ -108,9 +109,13 @@ export class StreamReader {
     const first = entries[0]?.batch;
     const plainBytes = entries.reduce((bytes, entry) => bytes + (entry.batch ? 0 : entry.bytes), 0);
     const continues = first && first.epoch === this.#place?.epoch && first.before === this.#place.position;
-    if (continues && plainBytes === 0) return this.#deliver(entries);
+    if (continues && plainBytes === 0) {
+      await this.#replicated();
+      return this.#deliver(entries);
+    }
 
     const [epochBytes, events, lastIdBytes, firstPosition, oldest] = await this.#probe(this.connection, plainBytes);
+    if (entries.length > 0 || oldest) await this.#replicated();
     const epoch = String(epochBytes);
     const lastId = String(lastIdBytes);
     if (firstPosition === undefined || oldest === undefined) {
@@ -124,6 +129,13 @@ export class StreamReader {
       this.#moveTo({ epoch, position: events });
       this.#cursor = lastId;
     }
+  }
+
+  /** An event that a failover undoes is sent again under another id, and must not have been shown. */
+  #replicated(): Promise<void> {
+    return replicated(this.connection, () =>
+      TOUCH.run(this.connection, [this.keys.list, this.keys.stream, this.keys.state]),
+    );
   }
 
   #deliver(entries: Entry[]): void {

@@ -4,6 +4,7 @@ import { type AgentOptions, createAgent, type Logger } from '../../agent/index';
 import { parseRecord } from '../../lib/event/record';
 import { Feed, type FeedOptions } from '../../lib/live/feed';
 import { createConnection, open } from '../../lib/redis/connection';
+import { Endpoint } from '../../lib/redis/endpoint';
 import { keysOf } from '../../lib/redis/keys';
 import { defer } from './cleanup';
 import { LIST } from './redis';
@@ -16,9 +17,9 @@ export function startAgent(redis: string, options: AgentOptions = {}): Logger {
 }
 
 export async function startFeed(redis: string, options: Partial<FeedOptions> = {}): Promise<Feed> {
-  const commands = createConnection(redis);
+  const commands = createConnection(new Endpoint(redis, LIST));
   const limits = { listLength: 1000, streamBytes: 2 ** 27, windowBytes: 2 ** 27, maxEventBytes: 2 ** 18 };
-  const feed = new Feed({ redis, commands, keys: keysOf(LIST), ...limits, ...options });
+  const feed = new Feed({ commands, keys: keysOf(LIST), ...limits, ...options });
   defer(() => {
     feed.stop();
     commands.disconnect();

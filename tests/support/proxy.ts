@@ -8,8 +8,13 @@ export class FaultProxy {
   down = false;
   /** Asked of each reply. True drops it and cuts its connection. */
   losesReply: () => boolean = () => false;
+  /** While set, bytes vanish in both directions and no connection is closed. */
+  silent = false;
   port = 0;
   readonly #sockets = new Set<Socket>();
+
+  /** `sabotage` replaces some text in what clients send. */
+  constructor(private readonly sabotage?: [from: string, to: string]) {}
 
   async start(targetPort: number): Promise<this> {
     const server = createServer({ noDelay: true }, (client) => this.#join(client, targetPort)).listen(0, '127.0.0.1');
@@ -45,7 +50,20 @@ export class FaultProxy {
           other.end();
         });
     }
-    client.pipe(target);
-    target.on('data', (reply) => (this.losesReply() ? client.destroy() : client.write(reply)));
+    // A connection that has lost bytes never carries any again, as with TCP.
+    let isDead = false;
+    const passes = (): boolean => {
+      isDead ||= this.silent;
+      return !isDead;
+    };
+    client.on(
+      'data',
+      (bytes) =>
+        passes() &&
+        target.write(
+          this.sabotage ? Buffer.from(bytes.toString('latin1').replaceAll(...this.sabotage), 'latin1') : bytes,
+        ),
+    );
+    target.on('data', (reply) => passes() && (this.losesReply() ? client.destroy() : client.write(reply)));
   }
 }

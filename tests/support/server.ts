@@ -15,13 +15,14 @@ export class TestServer {
     readonly port: number,
     readonly dataDir: string,
     private readonly args: string[],
+    private readonly env?: NodeJS.ProcessEnv,
   ) {
     this.url = `http://127.0.0.1:${port}`;
   }
 
   async start(): Promise<void> {
     const flags = ['--port', `${this.port}`, '--redis', this.redis.url, '--token', TOKEN, '--data-dir', this.dataDir];
-    this.child = redtail(['serve', ...flags, ...this.args]);
+    this.child = redtail(['serve', ...flags, ...this.args], { env: this.env });
     await this.child.printed(/Redtail is at/);
   }
 
@@ -71,10 +72,11 @@ export interface ServerOptions {
   redis?: TestRedis;
   dataDir?: string;
   args?: string[];
+  env?: NodeJS.ProcessEnv;
 }
 
-export async function startServer({ redis, dataDir, args = [] }: ServerOptions = {}): Promise<TestServer> {
-  const server = new TestServer(redis ?? (await startRedis()), await freePort(), dataDir ?? tempDir(), args);
+export async function startServer({ redis, dataDir, args = [], env }: ServerOptions = {}): Promise<TestServer> {
+  const server = new TestServer(redis ?? (await startRedis()), await freePort(), dataDir ?? tempDir(), args, env);
   await server.start();
   return server;
 }

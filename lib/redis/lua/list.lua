@@ -40,10 +40,13 @@ end
 -- `unread` entries are newer than the anchor. `lost` means that an unknown number were trimmed unread.
 -- `pushed` counts the entries that agents added since the last copy.
 local function readCursor(maxLength)
-  local saved = redis.call('HMGET', source.cursor, 'anchor', 'neighbours', 'pushed', 'twins')
+  if redis.call('HEXISTS', STATE, 'epoch') == 0 then currentCount() end
+  local saved = redis.call('HMGET', source.cursor, 'anchor', 'neighbours', 'pushed', 'twins', 'adrift')
   local anchor, neighbours, olderTwins = saved[1], saved[2], tonumber(saved[4]) or 0
   local length = redis.call('LLEN', source.list)
   local cursor = { unread = length, pushed = tonumber(saved[3]) or 0, anchor = anchor }
+  -- With no cursor, copying everything again would repeat events. What may be unread is a gap instead.
+  if saved[5] then cursor.unread, cursor.lost, cursor.adrift = 0, true, true end
   if not anchor then return cursor end
 
   local twins = twinsOf(anchor, length, olderTwins + 1)
@@ -57,7 +60,7 @@ local function readCursor(maxLength)
   end
   local found = index and neighboursOf(index)
   if not found or found ~= string.sub(neighbours, 1, #found) then
-    cursor.lost = length > 0
+    cursor.lost = true
     return cursor
   end
   cursor.unread = index
@@ -98,8 +101,9 @@ local function copyUnread(cursor)
     -- A list that someone emptied starts afresh.
     if cursor.anchor and redis.call('EXISTS', source.list) == 0 then redis.call('HDEL', source.cursor, 'anchor', 'neighbours') end
     if cursor.pushed > 0 then redis.call('HSET', source.cursor, 'pushed', 0) end
-    cursor.pushed = 0
-    return cursor
+    cursor.pushed, cursor.lost = 0, false
+    if cursor.adrift then redis.call('HDEL', STATE, 'adrift') end
+    return cursor.adrift and redis.call('EXISTS', LIST) == 1 and anchorAt(0) or cursor
   end
   local newest = math.max(cursor.unread - COPY_ENTRIES, 0)
   local onlyAgents = cursor.unread == cursor.pushed and not cursor.lost and cursor.anchor

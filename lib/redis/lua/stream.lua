@@ -52,6 +52,8 @@ local function currentCount()
     return count
   end
 
+  -- The stream has outlived the state, as it can under eviction, and with that went the list's cursor.
+  if epoch and not count.epoch and redis.call('HEXISTS', STATE, 'anchor') == 0 then redis.call('HSET', STATE, 'adrift', 1) end
   local batch, plain
   if not known then batch, plain = nearestBatch('XREVRANGE', '+', '-') end
   if not epoch then

@@ -1,0 +1,127 @@
+// Where a log's Redis is right now. All of a log's keys are on one master, also under Sentinel or in a
+// cluster, so one plain connection serves every topology, and only finding the master differs.
+
+import { connect, isIP, type Socket } from 'node:net';
+import { connect as connectTls } from 'node:tls';
+import { Redis } from 'ioredis';
+import { type Address, parseRedisUrl, printAddress, type RedisUrl } from './url';
+
+const ASK_MS = 500;
+const RECHECK_MS = 200;
+
+export class Endpoint {
+  readonly url: RedisUrl;
+  /** The master as last found. */
+  master: Address | undefined;
+  /** Those that can be asked where the master is. The one that last answered comes first. */
+  #guides: Address[];
+  #guide: Redis | undefined;
+  #locating: Promise<Address> | undefined;
+  #locatedAt = Number.NEGATIVE_INFINITY;
+  readonly #sockets = new Set<Socket>();
+
+  /** Throws on a URL that could never work. `key` is any of the log's keys. */
+  constructor(
+    url: string,
+    private readonly key: string,
+    private readonly isBackground: boolean = false,
+  ) {
+    this.url = parseRedisUrl(url);
+    this.#guides = [...this.url.hosts];
+    if (!this.canMove) this.master = this.url.hosts[0];
+  }
+
+  get canMove(): boolean {
+    return this.url.isCluster || this.url.sentinel !== undefined;
+  }
+
+  /** For messages. It has no password in it. */
+  get label(): string {
+    return this.url.hosts.map(printAddress).join(',');
+  }
+
+  /** Connects to the master. The socket is destroyed once another is found to have taken its place. */
+  async dial(): Promise<Socket> {
+    const { host, port } = this.canMove ? await this.#locate() : (this.master as Address);
+    const socket = this.url.tls
+      ? connectTls({ host, port, servername: isIP(host) ? undefined : host })
+      : connect({ host, port });
+    // Whoever needs the process to stay alive says so by a timer or a server of its own.
+    if (this.isBackground) socket.unref();
+    this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
+    return socket;
+  }
+
+  /** Asks whether the master has changed. One that is frozen or cut off does not say so itself. */
+  async recheck(): Promise<void> {
+    if (this.canMove && performance.now() - this.#locatedAt > RECHECK_MS) await this.#locate().catch(() => {});
+  }
+
+  /** Whether a connection that got `error` is to the wrong server. A redirection also shows a cluster. */
+  isMisdirected({ message }: Error): boolean {
+    if (message.startsWith('MOVED ')) this.url.isCluster = true;
+    return this.canMove && /^(?:MOVED|READONLY) /.test(message);
+  }
+
+  #locate(): Promise<Address> {
+    this.#locating ??= this.#askAround().finally(() => {
+      this.#locating = undefined;
+      this.#locatedAt = performance.now();
+    });
+    return this.#locating;
+  }
+
+  async #askAround(): Promise<Address> {
+    let failure: unknown;
+    for (let asked = 0; asked < this.#guides.length; asked++) {
+      try {
+        const master = await this.#ask(this.#guides[0] as Address);
+        if (this.master && printAddress(master) !== printAddress(this.master))
+          for (const socket of this.#sockets) socket.destroy();
+        this.master = master;
+        return master;
+      } catch (error) {
+        failure = error;
+        this.#guide?.disconnect();
+        this.#guide = undefined;
+        this.#guides.push(this.#guides.shift() as Address);
+      }
+    }
+    throw failure;
+  }
+
+  async #ask(guide: Address): Promise<Address> {
+    const { sentinel, tls } = this.url;
+    if (this.#guide?.status !== 'ready') {
+      const { username, password } = sentinel ?? this.url;
+      const timing = { connectTimeout: 2 * ASK_MS, commandTimeout: ASK_MS, disconnectTimeout: 0, retryStrategy: null };
+      const redis = new Redis({
+        ...guide,
+        username,
+        password,
+        tls: tls ? {} : undefined,
+        protocol: 2,
+        enableReadyCheck: false,
+        disableClientInfo: true,
+        ...timing,
+      });
+      this.#guide = redis.on('error', () => {}).once('connect', () => redis.stream.unref());
+    }
+    if (sentinel) {
+      const found = (await this.#guide.call('SENTINEL', 'get-master-addr-by-name', sentinel.master)) as string[] | null;
+      if (!found)
+        throw new Error(`REDTAIL The sentinels know no master named ${sentinel.master}. Correct the Redis URL.`);
+      return { host: found[0] as string, port: Number(found[1]) };
+    }
+    const [slot, ranges] = await Promise.all([this.#guide.cluster('KEYSLOT', this.key), this.#guide.cluster('SLOTS')]);
+    const addressOf = (node: unknown[]): Address => ({
+      host: (node[0] as string) || guide.host,
+      port: Number(node[1]),
+    });
+    const owner = ranges.find(([first, last]) => first <= Number(slot) && Number(slot) <= last)?.[2];
+    if (!owner) throw new Error("REDTAIL No node of the cluster serves the log's slot.");
+    const everyone = [...this.#guides, ...ranges.flatMap(([, , ...nodes]) => nodes.map(addressOf))];
+    this.#guides = [...new Map(everyone.map((address) => [printAddress(address), address])).values()];
+    return addressOf(owner);
+  }
+}
