@@ -8,9 +8,20 @@ import { inputs } from './cases/inputs';
 import { heap, page } from './cases/page';
 import { queries } from './cases/queries';
 import { shipper } from './cases/shipper';
+import { soak } from './cases/soak';
 import { machine, markdown, publish, type Table } from './harness/report';
 
-const CASES: Record<string, () => Promise<Table>> = { feed, agent, shipper, page, heap, queries, history, inputs };
+const CASES: Record<string, () => Promise<Table>> = {
+  feed,
+  agent,
+  shipper,
+  page,
+  heap,
+  queries,
+  history,
+  inputs,
+  soak,
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
 const unknown = names.find((name) => !Object.hasOwn(CASES, name));

@@ -13,6 +13,7 @@ const PAGE_INPUTS = [
   'lib/patterns',
   'lib/protocol',
   'lib/query',
+  'public',
   'next.config.mjs',
   'package-lock.json',
 ];
@@ -62,7 +63,7 @@ export function install(folder = '.') {
 /** @returns {void} */
 export function build() {
   unlessCurrent('dist/.built', PROGRAM_INPUTS, () => run('tsx', ['scripts/bundle.ts'], { quiet: true }));
-  unlessCurrent('.next/.built', PAGE_INPUTS, () => {
+  unlessCurrent('out/.built', PAGE_INPUTS, () => {
     console.error('Building the page…');
     run('next', ['build'], { env: { NODE_ENV: 'production' }, quiet: true });
   });

@@ -13,6 +13,8 @@ const PROGRAMS = {
   logger: ['bsdutils'],
   php: ['php-cli'],
   python3: ['python3'],
+  openssl: ['openssl'],
+  prlimit: ['util-linux'],
 };
 
 /**

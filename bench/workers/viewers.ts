@@ -69,7 +69,7 @@ function watch(query: string, viewer: number): Promise<void> {
   });
 }
 
-await Promise.all(queries.map(watch));
+for (const [viewer, query] of queries.entries()) await watch(query, viewer);
 process.on('message', async ({ expected }: { expected: number[] }) => {
   for (
     let waitedMs = 0;

@@ -15,6 +15,8 @@ export function shellWord(text: string): string {
 const json = JSON.stringify;
 
 function php({ redis, key, service }: Target): string {
+  if (!redis.startsWith('redis://'))
+    return '// Connect to the master as your other PHP code does, then LPUSH JSON to the list.';
   const { hostname, port, username, password } = new URL(redis);
   const quoted = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;
   const credentials = [username || 'default', password].map(decodeURIComponent).map(quoted);

@@ -17,6 +17,7 @@ import { ListScreen } from '../list/list-screen';
 import { Explorer } from '../overview/explorer';
 import { AddSourceScreen } from '../setup/add-source-screen';
 import { SourcesScreen } from '../sources/sources-screen';
+import { StatusScreen } from '../status/status-screen';
 import { TokensScreen } from '../tokens/tokens-screen';
 import { ConnectionAdvice, ConnectionStatus } from './connection-status';
 import { Help } from './help';
@@ -36,6 +37,7 @@ const SCREENS: [Screen, ...Screen[]] = [
   { view: 'errors', label: 'Errors', Body: ErrorsScreen },
   { view: 'alerts', label: 'Alerts', Body: AlertsScreen },
   { view: 'sources', label: 'Sources', Body: SourcesScreen },
+  { view: 'status', label: 'Status', Body: StatusScreen },
   { view: 'list', label: 'Redis list', Body: ListScreen },
   { view: 'add', label: 'Add a source', Body: AddSourceScreen, isForAdmins: true },
   { view: 'tokens', label: 'Tokens', Body: TokensScreen, isForAdmins: true },

@@ -10,10 +10,10 @@ import { countInWindow, type Indexed, type Part, PartMoved, type Past, pickInWin
 import { Views } from '../live/views';
 import type { Window } from '../live/window';
 import type { Connection } from '../redis/connection';
-import { linesOf, toEntry } from '../redis/entry';
+import { type Entry, linesOf, toEntry } from '../redis/entry';
 import type { Batch, Group } from '../redis/group';
 import type { Keys } from '../redis/keys';
-import type { Place } from '../redis/stream-reader';
+import { gapBetween, type Place } from '../redis/stream-reader';
 import { type Folder, listArchive } from './catalog';
 import { Database } from './database';
 import { CountCache, FilePart, type Searching } from './file-part';
@@ -64,7 +64,11 @@ export class History implements Past {
       after = last;
     }
     if (settledId && compareIds(endOfEntry(after), to) < 0)
-      parts.push(this.#loaded(after, to, () => this.#unsettled(spool, after, to)));
+      parts.push(
+        this.#loaded(after, to, () =>
+          this.#unsettled(spool, after, to, after === archived.after ? archived.place : undefined),
+        ),
+      );
     return parts;
   }
 
@@ -95,23 +99,47 @@ export class History implements Past {
     return windowOf(batches, after, previous ? placeAfter(previous) : place);
   }
 
-  /** Entries that the archive has not finished with. Usually the window has them all, and this is empty. */
-  async #unsettled(spool: SpoolFile[], after: string, to: string): Promise<Window> {
+  /** Entries that the archive has not finished with, and any gap before the window. Usually there are none. */
+  async #unsettled(spool: SpoolFile[], after: string, to: string, place: Place | undefined): Promise<Window> {
     const { redis, keys, feed } = this.given;
-    const last = to === LAST_ID ? '+' : to.replace(/-\d+$/, '');
-    const batches = new Map<string, Pick<Batch, 'id' | 'lines'>>();
-    for (let from = after, isDone = false; !isDone; ) {
-      const entries = (await redis.xrangeBuffer(keys.stream, `(${from}`, last, 'COUNT', STREAM_ENTRIES_PER_READ)).map(
-        toEntry,
+    const windowStart = to === LAST_ID ? undefined : feed.window.cursorBefore(feed.window.rowFrom(to));
+    const last = to === LAST_ID ? undefined : to.replace(/-\d+$/, '');
+    const entries: Entry[] = [];
+    for (let isDone = false; !isDone; ) {
+      const read = await redis.xrangeBuffer(
+        keys.stream,
+        `(${entries.at(-1)?.id ?? after}`,
+        last ?? '+',
+        'COUNT',
+        STREAM_ENTRIES_PER_READ,
       );
-      for (const entry of entries) batches.set(entry.id, { id: entry.id, lines: linesOf(entry, feed.format) });
-      from = entries.at(-1)?.id ?? from;
-      isDone = entries.length < STREAM_ENTRIES_PER_READ;
+      entries.push(...read.map(toEntry));
+      isDone = read.length < STREAM_ENTRIES_PER_READ;
     }
-    for (const batch of await readSpool(spool, after, last === '+' ? LAST_ID : last)) batches.set(batch.id, batch);
-    const window = windowOf([], after);
-    for (const id of [...batches.keys()].sort(compareIds))
-      if (id !== after) window.append(id, batches.get(id)?.lines as Buffer);
+    const spooled = await readSpool(spool, after, last ?? LAST_ID);
+    const start = spooled[0]?.id === after ? placeAfter(spooled.shift() as Batch) : place;
+    const known = new Set(spooled.map(({ id }) => id));
+    let expected = start;
+    const batches = [...spooled, ...entries.filter(({ id }) => !known.has(id))]
+      .sort((a, b) => compareIds(a.id, b.id))
+      .map((one): Batch => {
+        // A plain producer's entry does not say where it is, and is taken to follow on.
+        const { epoch = '0', position = 0 } =
+          'lines' in one ? one : one.batch ? { epoch: one.batch.epoch, position: one.batch.before } : (expected ?? {});
+        const batch =
+          'lines' in one
+            ? one
+            : { id: one.id, epoch, position, count: one.batch?.count ?? 1, lines: linesOf(one, feed.format) };
+        expected = placeAfter(batch);
+        return batch;
+      });
+    const window = windowOf(batches, after, start);
+    const gap =
+      expected &&
+      windowStart &&
+      batches.at(-1)?.id !== last &&
+      gapBetween(expected, windowStart, 'stream trimmed before it was archived');
+    if (gap) window.appendGap(gap, windowStart);
     return window;
   }
 }

@@ -21,6 +21,7 @@ import type { Config } from '../server/config';
 import { type Companion, startCompanion } from './companion';
 import { DEFAULT_PORT } from './remote';
 
+const STOP_WITHIN_MS = 15_000;
 const MIB = 1024 * 1024;
 
 type ServeFlags = Omit<Config, 'packageDir' | 'dev' | 'env' | 'say'> & { demo?: boolean; fromStart?: boolean };
@@ -55,10 +56,8 @@ function repeatable<T>(flags: string, description: string, parse: (text: string)
 
 async function serve(files: string[], flags: ServeFlags): Promise<void> {
   if (files.includes('-')) throw new UsageError('Pipe standard input to `redtail ship -` instead.');
-  // Next.js reports through the console, and standard output is for results.
-  console.log = console.error;
   const dev = process.env.REDTAIL_DEV === '1';
-  Object.assign(process.env, { NODE_ENV: dev ? 'development' : 'production', NEXT_TELEMETRY_DISABLED: '1' });
+  if (dev) process.env.NEXT_TELEMETRY_DISABLED = '1';
   const packageDir = fileURLToPath(new URL('..', import.meta.url));
   const { startServer } = await import('../server/server');
   const server = await startServer({
@@ -84,6 +83,8 @@ async function serve(files: string[], flags: ServeFlags): Promise<void> {
     companions.push(startCompanion(join(packageDir, 'dist', 'redtail.js'), args, env));
   }
   const stop = async (exitCode: number): Promise<void> => {
+    // A Redis that has gone silent must not hold up the end. Nothing unfinished has been acknowledged.
+    setTimeout(() => process.exit(exitCode), STOP_WITHIN_MS);
     await Promise.all(companions.map((companion) => companion.stop()));
     await server.stop();
     process.exit(exitCode);

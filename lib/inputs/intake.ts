@@ -4,6 +4,7 @@ import type { Connection } from '../redis/connection';
 import type { Keys } from '../redis/keys';
 import retention from '../redis/lua/retention.lua';
 import stream from '../redis/lua/stream.lua';
+import { replicated } from '../redis/replication';
 import { type Argument, Script } from '../redis/script';
 import append from './append.lua';
 import { Rejection } from './input';
@@ -33,7 +34,9 @@ export class Intake {
 
   async store(redis: Connection, keys: Keys): Promise<void> {
     this.#seal();
-    if (this.count > 0) await APPEND.run(redis, [keys.list, keys.stream, keys.state], this.#batches);
+    if (this.count === 0) return;
+    await APPEND.run(redis, [keys.list, keys.stream, keys.state], this.#batches);
+    await replicated(redis);
   }
 
   #seal(): void {

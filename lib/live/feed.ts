@@ -1,8 +1,9 @@
 import { EventEmitter, once } from 'node:events';
+import { arrivalMs } from '../event/id';
 import { DraftEncoder } from '../event/line';
 import { zoneNamed } from '../formats/zone';
 import { type Connection, createConnection } from '../redis/connection';
-import { linesOf, type PlainFormat } from '../redis/entry';
+import { linesOf, type PlainFormat, RecentLines } from '../redis/entry';
 import { explainFailure } from '../redis/failure';
 import { KeyTail } from '../redis/key-tail';
 import type { Keys } from '../redis/keys';
@@ -14,7 +15,6 @@ import { Views } from './views';
 import { Window } from './window';
 
 export interface FeedOptions {
-  redis: string;
   /** An open connection for commands that do not block. */
   commands: Connection;
   keys: Keys;
@@ -44,17 +44,21 @@ export class Feed extends EventEmitter<FeedEvents> {
   readonly #reader: StreamReader;
   readonly #blocking: Connection;
   readonly #problems: { list?: string; stream?: string } = {};
+  /** From the last entry's arrival in Redis until it was read. */
+  lagMs = 0;
+  viewers = 0;
+  #isLoaded = false;
   #announcedRow = 0;
   #loaded: Promise<void> | undefined;
 
   constructor(private readonly options: FeedOptions) {
     super();
     this.setMaxListeners(0);
-    const { redis, commands, keys, listLength } = options;
+    const { commands, keys, listLength } = options;
     const window = new Window(options.windowBytes);
     const encoder = new DraftEncoder({ host: '', service: '' }, options.maxEventBytes);
     const zone = options.timezone ? zoneNamed(options.timezone) : undefined;
-    this.format = { encoder, zone };
+    this.format = { encoder, zone, recent: new RecentLines() };
     this.window = window;
     this.views = new Views(window);
     this.labeller = new Labeller(window);
@@ -62,13 +66,16 @@ export class Feed extends EventEmitter<FeedEvents> {
     this.#tail = new KeyTail({
       key: keys.list,
       pass: () => TAIL.run(commands, [keys.list, keys.stream, keys.state], [listLength]),
-      notices: createConnection(redis),
+      notices: createConnection(commands.endpoint),
       onHealth: (error) => this.#setProblem('list', error),
     });
-    this.#blocking = createConnection(redis);
+    this.#blocking = createConnection(commands.endpoint);
     this.#reader = new StreamReader(this.#blocking, keys, options.streamBytes, {
       onStart: (place) => window.start(place),
-      onEntry: (entry) => window.append(entry.id, linesOf(entry, this.format)),
+      onEntry: (entry) => {
+        window.append(entry.id, linesOf(entry, this.format));
+        this.lagMs = this.#isLoaded ? Math.max(Date.now() - arrivalMs(entry.id), 0) : 0;
+      },
       onGap: (gap, place) => window.appendGap(gap, place),
       onRound: (error) => this.#endRound(error),
     });
@@ -101,6 +108,7 @@ export class Feed extends EventEmitter<FeedEvents> {
   async #load(): Promise<void> {
     do await once(this, 'round');
     while (!(await this.catchUp()));
+    this.#isLoaded = true;
   }
 
   /** Resolves to whether the window got all that Redis has now. */
@@ -124,7 +132,7 @@ export class Feed extends EventEmitter<FeedEvents> {
 
   #setProblem(part: 'list' | 'stream', error: unknown): void {
     const before = this.problem;
-    this.#problems[part] = error ? explainFailure(error, this.options.redis) : undefined;
+    this.#problems[part] = error ? explainFailure(error, this.options.commands.endpoint) : undefined;
     if (this.problem !== before) this.emit('status');
   }
 }

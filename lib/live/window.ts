@@ -1,11 +1,13 @@
 import type { Gap } from '../event/event';
 import { arrivalMs, compareIds, endOfEntry, FIRST_ID, GAP_INDEX, LAST_ID } from '../event/id';
+import { GAP } from '../event/level';
 import { encodeGap } from '../event/line';
 import { BACKSLASH, NEWLINE } from '../event/line-bytes';
 import { ID_OPENING } from '../event/record';
 import type { Place } from '../redis/stream-reader';
 import type { Cursor } from './cursor';
 import { SEGMENT_BYTES, Segment } from './segment';
+import { Totals } from './totals';
 
 export const DEFAULT_WINDOW_BYTES = 128 * 1024 * 1024;
 
@@ -25,6 +27,7 @@ function firstPassing(from: number, to: number, test: (value: number) => boolean
 export class Window {
   readonly segments: Segment[] = [];
   endRow = 0;
+  readonly totals = new Totals();
   #bytes = 0;
   /** Just before the first row. */
   #origin: Cursor = { epoch: '0', position: 0, id: FIRST_ID };
@@ -33,6 +36,10 @@ export class Window {
   #nextIndex = 1;
 
   constructor(private readonly maxBytes: number) {}
+
+  get bytes(): number {
+    return this.#bytes;
+  }
 
   get firstRow(): number {
     return this.segments[0]?.firstRow ?? this.endRow;
@@ -117,6 +124,9 @@ export class Window {
       const segment = this.#segmentFor(Segment.bytesFor(idOpening, end - start));
       segment.add(idOpening, this.#nextIndex++, lines, start, end, this.#place.position, nowMs);
       segment.hasColours ||= hasColours;
+      const kind = segment.kinds[segment.count - 1] as number;
+      (this.totals.rows[kind] as number)++;
+      if (kind === GAP) this.totals.addGap(segment.gaps.at(-1) as Gap);
       this.endRow++;
       start = end + 1;
     }

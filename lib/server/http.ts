@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import type { Access } from '../auth/access';
 import { may } from '../protocol/access';
+import type { Endpoint } from '../redis/endpoint';
 import type { Pages } from './pages';
 import { HttpError, refusalOf, sendError } from './reply';
 import type { Routes } from './route';
@@ -18,7 +19,7 @@ export interface HttpParts {
   routes: Routes;
   pages: Pages;
   secure: boolean;
-  redisUrl: string;
+  endpoint: Endpoint;
   onError(error: unknown): void;
 }
 
@@ -89,7 +90,7 @@ export function createHandler(parts: HttpParts): RequestListener {
     response.once('close', () => response.writableFinished || abandoned.abort());
     dispatch(parts, request, response, abandoned.signal).catch((error: unknown) => {
       if (abandoned.signal.aborted) return;
-      const refusal = refusalOf(error, parts.redisUrl);
+      const refusal = refusalOf(error, parts.endpoint);
       if (!refusal) parts.onError(error);
       if (response.headersSent) response.destroy();
       else if (refusal) sendError(response, refusal.status, refusal);

@@ -5,6 +5,7 @@ import type { Context } from '../formats/context';
 import { readIngestBody } from '../inputs/http';
 import { Intake } from '../inputs/intake';
 import { Pace } from '../live/pace';
+import type { Endpoint } from '../redis/endpoint';
 import { readBody } from './body';
 import type { Config } from './config';
 import { HttpError, refusalOf, sendJson } from './reply';
@@ -20,7 +21,7 @@ const OTLP_TYPES: Record<string, 'json' | 'protobuf'> = {
 
 type Read = (body: Buffer, intake: Intake, context: Context, pace: Pace) => Promise<void>;
 
-export function ingestRoutes({ feed, redis, keys }: Workers, config: Config, redisUrl: string): Routes {
+export function ingestRoutes({ feed, redis, keys }: Workers, config: Config, endpoint: Endpoint): Routes {
   let heldBytes = 0;
   /** One body at a time becomes events, since that takes several times its size. */
   let turn: Promise<unknown> = Promise.resolve();
@@ -66,7 +67,7 @@ export function ingestRoutes({ feed, redis, keys }: Workers, config: Config, red
         rejected = await readOtlp(isJson ? wire.recordsOfJson(body) : wire.recordsOfProtobuf(body), ...rest);
       });
     } catch (error) {
-      const { status, message } = refusalOf(error, redisUrl) ?? {};
+      const { status, message } = refusalOf(error, endpoint) ?? {};
       if (!status) throw error;
       const headers = { 'Content-Type': type, ...((status === 429 || status === 503) && { 'Retry-After': '1' }) };
       return void call.response.writeHead(status, headers).end(wire.encodeReply('Status', { message }, isJson));

@@ -8,6 +8,7 @@ import type { Input, Sink } from '../inputs/input';
 import { followKey, KEY_KINDS } from '../inputs/keys';
 import { listenForSyslog } from '../inputs/syslog';
 import { createConnection } from '../redis/connection';
+import type { Endpoint } from '../redis/endpoint';
 import { explainFailure } from '../redis/failure';
 import type { Config } from './config';
 import type { Workers } from './workers';
@@ -16,7 +17,7 @@ const BUFFER_BYTES = 32 * 1024 * 1024;
 const STOP_PATIENCE_MS = 2000;
 
 /** These inputs reach Redis as an agent does, with its retries and its accounting. */
-function startSink({ feed, keys }: Workers, redis: string): Sink & Input {
+function startSink({ feed, keys }: Workers, redis: Endpoint): Sink & Input {
   const sender = new Sender({
     redis,
     keys,
@@ -38,12 +39,12 @@ function startSink({ feed, keys }: Workers, redis: string): Sink & Input {
 export async function startInputs(
   config: Config,
   workers: Workers,
-  redisUrl: string,
+  endpoint: Endpoint,
   keep: (input: Input) => void,
 ): Promise<void> {
   const { redis, keys, feed, groups, problems } = workers;
   const explained = (error: Error): never => {
-    throw error.name === 'ReplyError' ? new Error(explainFailure(error, redisUrl)) : error;
+    throw error.name === 'ReplyError' ? new Error(explainFailure(error, endpoint)) : error;
   };
   for (const kind of KEY_KINDS) {
     for (const name of new Set(config[kind])) {
@@ -52,7 +53,7 @@ export async function startInputs(
         await followKey(kind, name, {
           redis,
           keys,
-          notices: createConnection(redisUrl),
+          notices: createConnection(endpoint),
           archive: groups.archive,
           onHealth,
         }).catch(explained),
@@ -60,13 +61,13 @@ export async function startInputs(
     }
   }
   if (config.channel.length + config.syslog.length === 0) return;
-  const sink = startSink(workers, redisUrl);
+  const sink = startSink(workers, endpoint);
   const { zone } = feed.format;
   keep(sink);
   for (const address of config.syslog) keep(await listenForSyslog(address, sink, zone));
   for (const name of new Set(config.channel)) {
     const onHealth = (error: unknown): void => problems.report(`The input ${name}`, error);
-    const connect = (): ReturnType<typeof createConnection> => createConnection(redisUrl, { retryStrategy: null });
+    const connect = (): ReturnType<typeof createConnection> => createConnection(endpoint, { retryStrategy: null });
     keep(await followChannel(name, { redis, connect, keys, sink, zone, onHealth }).catch(explained));
   }
 }

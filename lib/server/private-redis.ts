@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { newSecret } from '../auth/token';
 import { createConnection, open } from '../redis/connection';
 import { privateRedisUrlFile, readSaved } from '../redis/data-dir';
+import { Endpoint } from '../redis/endpoint';
 import type { Config } from './config';
 import { findRedisProgram, type RedisProgram } from './redis-program';
 
@@ -40,7 +41,7 @@ async function claimPort(port: number): Promise<number | undefined> {
 }
 
 async function stateOf(url: string): Promise<'ready' | 'loading' | 'absent'> {
-  const connection = createConnection(url, { retryStrategy: null, socketTimeout: 2000 });
+  const connection = createConnection(new Endpoint(url, ''), { retryStrategy: null, socketTimeout: 2000 });
   try {
     await open(connection);
     await connection.dbsize();

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import type { Endpoint } from '../redis/endpoint';
 import { explainFailure, isOutage } from '../redis/failure';
 
 /** What is wrong with each part of the background work. Each change is said once. */
@@ -6,7 +7,7 @@ export class Problems extends EventEmitter<{ change: [] }> {
   readonly #byPart = new Map<string, string>();
 
   constructor(
-    private readonly redisUrl: string,
+    private readonly endpoint: Endpoint,
     private readonly say: (message: string) => void,
   ) {
     super();
@@ -29,7 +30,7 @@ export class Problems extends EventEmitter<{ change: [] }> {
   };
 
   #explain(error: NodeJS.ErrnoException): string {
-    if (error.name === 'ReplyError') return explainFailure(error, this.redisUrl);
+    if (error.name === 'ReplyError') return explainFailure(error, this.endpoint);
     if (/ENOSPC|EDQUOT|EFBIG|No space left/.test(error.message))
       return 'The disk is full. Free some space, or lower --archive-bytes.';
     // A file's name would make each retry look like a new problem.

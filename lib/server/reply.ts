@@ -5,6 +5,7 @@ import { Rejection } from '../inputs/input';
 import type { ErrorBody } from '../protocol/http';
 import type { Refusal } from '../protocol/socket';
 import { QueryError } from '../query/parse';
+import type { Endpoint } from '../redis/endpoint';
 import { explainFailure, isOutage } from '../redis/failure';
 import { Conflict } from '../views/store';
 
@@ -20,14 +21,14 @@ export class HttpError extends Error {
 }
 
 /** What to tell a client whose request cannot be served. Undefined when the fault is ours. */
-export function refusalOf(error: unknown, redisUrl: string): (Answer & { status: number }) | undefined {
+export function refusalOf(error: unknown, endpoint: Endpoint): (Answer & { status: number }) | undefined {
   if (error instanceof QueryError) return { status: 400, message: error.message, position: error.position };
   if (error instanceof TooManyAttempts)
     return { status: 429, message: error.message, retryAfterSeconds: error.retryAfterSeconds };
   if (error instanceof HttpError || error instanceof Rejection) return { status: error.status, message: error.message };
   if (error instanceof Conflict) return { status: 409, message: error.message };
   if (isOutage(error) || (error as Error).name === 'ReplyError')
-    return { status: 503, message: explainFailure(error, redisUrl) };
+    return { status: 503, message: explainFailure(error, endpoint) };
   if (!(error instanceof ZodError)) return undefined;
   return {
     status: 400,

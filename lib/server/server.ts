@@ -4,13 +4,16 @@ import { mkdir } from 'node:fs/promises';
 import { createServer, type IncomingHttpHeaders, type RequestListener } from 'node:http';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Access } from '../auth/access';
 import { foreignReason } from '../auth/origin';
 import { ensureToken } from '../auth/token';
 import { Feed } from '../live/feed';
 import { type Connection, createConnection, open } from '../redis/connection';
+import { Endpoint } from '../redis/endpoint';
 import { explainFailure } from '../redis/failure';
 import { keysOf } from '../redis/keys';
+import { withoutPasswords } from '../redis/url';
 import { accessRoutes } from './access-routes';
 import type { Config } from './config';
 import { feedRoutes } from './feed-routes';
@@ -19,7 +22,7 @@ import { createHandler } from './http';
 import { ingestRoutes } from './ingest-routes';
 import { startInputs } from './inputs';
 import { listen } from './listen';
-import { startPages } from './pages';
+import { builtPages, livePages } from './pages';
 import { startPrivateRedis } from './private-redis';
 import { sendError } from './reply';
 import { attachSocket } from './socket';
@@ -35,43 +38,53 @@ export interface RunningServer {
 
 type Cleanup = () => unknown;
 
+const DRAIN_MS = 3000;
+const START_ATTEMPTS = 3;
+
 /** Waits for a Redis that is still loading its data. */
 async function untilLoaded(redis: Connection): Promise<void> {
-  while (/^loading:1/m.test(await redis.info('persistence').catch(() => '')))
-    await new Promise((resolve) => setTimeout(resolve, 100));
+  while (/^loading:1/m.test(await redis.info('persistence').catch(() => ''))) await sleep(100);
+}
+
+/** The first command shows whether a plain URL leads into a cluster. */
+async function connectToMaster(endpoint: Endpoint, key: string): Promise<Connection> {
+  for (let attempt = 1; ; attempt++) {
+    const redis = createConnection(endpoint);
+    try {
+      await open(redis);
+      await untilLoaded(redis);
+      await redis.exists(key);
+      endpoint.url.isCluster ||= /^cluster_enabled:1/m.test(await redis.info('cluster').catch(() => ''));
+      return redis;
+    } catch (error) {
+      redis.disconnect();
+      if (attempt === START_ATTEMPTS || !endpoint.isMisdirected(error as Error)) throw error;
+    }
+  }
 }
 
 async function startFeed(
   config: Config,
-  redisUrl: string,
+  endpoint: Endpoint,
   cleanups: Cleanup[],
 ): Promise<{ feed: Feed; redis: Connection }> {
-  const keys = keysOf(config.key);
-  const redis = createConnection(redisUrl);
-  const feed = new Feed({ ...config, redis: redisUrl, commands: redis, keys });
-  cleanups.push(
-    () => redis.disconnect(),
-    () => feed.stop(),
-  );
   try {
-    await open(redis);
-    await untilLoaded(redis);
+    const redis = await connectToMaster(endpoint, config.key);
+    const feed = new Feed({ ...config, commands: redis, keys: keysOf(config.key) });
+    cleanups.push(
+      () => redis.disconnect(),
+      () => feed.stop(),
+    );
     await feed.start();
+    feed.on('status', () => config.say(feed.problem ?? 'Redis is back.'));
+    return { feed, redis };
   } catch (error) {
-    throw new Error(explainFailure(error, redisUrl));
+    throw new Error(explainFailure(error, endpoint));
   }
-  feed.on('status', () => config.say(feed.problem ?? 'Redis is back.'));
-  return { feed, redis };
-}
-
-function withoutPassword(redisUrl: string): string {
-  const url = new URL(redisUrl);
-  if (url.password) url.password = 'PASSWORD';
-  url.search = '';
-  return url.href;
 }
 
 async function start(config: Config, cleanups: Cleanup[]): Promise<Omit<RunningServer, 'stop'>> {
+  keysOf(config.key);
   // The port comes first: a busy one should fail before anything else has been touched.
   let handle: RequestListener = (_request, response) => sendError(response, 503, { message: 'Redtail is starting.' });
   const http = createServer((request, response) => handle(request, response));
@@ -86,33 +99,34 @@ async function start(config: Config, cleanups: Cleanup[]): Promise<Omit<RunningS
     cleanups.push(() => privateRedis.stop());
     redisUrl = privateRedis.url;
   }
-  const { feed, redis } = await startFeed(config, redisUrl, cleanups);
+  const endpoint = new Endpoint(redisUrl, config.key);
+  const { feed, redis } = await startFeed(config, endpoint, cleanups);
 
-  const workers = await startWorkers(config, feed, redis, redisUrl, url);
+  const workers = await startWorkers(config, feed, redis, endpoint, url);
   cleanups.push(() => workers.stop());
-  await startInputs(config, workers, redisUrl, (input) => cleanups.push(() => input.stop()));
+  await startInputs(config, workers, endpoint, (input) => cleanups.push(() => input.stop()));
 
   const ownNames = ['localhost', config.host.toLowerCase(), hostname().toLowerCase()];
   const guards = {
-    redisUrl,
+    endpoint,
     access: new Access(token, workers.tokens),
     foreignReason: (headers: IncomingHttpHeaders) => foreignReason(headers, ownNames, config.publicUrl),
     onError: (error: unknown) => config.say(`Unexpected failure: ${(error as Error).stack ?? error}`),
   };
   const setup = {
-    redis: config.redis ? withoutPassword(redisUrl) : redisUrl,
+    redis: config.redis ? withoutPasswords(redisUrl) : redisUrl,
     key: config.key,
     syslogPort: config.syslog[0]?.port,
     command: ['node', join(config.packageDir, 'dist', 'redtail.js')],
   };
   const routes = {
-    ...healthRoutes(feed),
+    ...healthRoutes(workers),
     ...feedRoutes(workers),
     ...teamRoutes(workers),
-    ...ingestRoutes(workers, config, redisUrl),
+    ...ingestRoutes(workers, config, endpoint),
     ...accessRoutes(workers.tokens, setup),
   };
-  const pages = startPages(config.packageDir, config.dev);
+  const pages = config.dev ? await livePages(config.packageDir) : builtPages(config.packageDir);
   handle = createHandler({ ...guards, routes, pages, secure: config.publicUrl?.protocol === 'https:' });
   const io = attachSocket(http, { ...guards, ...workers });
   http.on('upgrade', (request, socket, head) => {
@@ -120,7 +134,13 @@ async function start(config: Config, cleanups: Cleanup[]): Promise<Omit<RunningS
     if (pages.owns(request.url ?? '') && !guards.foreignReason(request.headers)) pages.upgrade(request, socket, head);
     else socket.destroy();
   });
-  cleanups.push(() => io.engine.close());
+  // First to go: requests that have begun get to finish, and viewers move on to another node.
+  cleanups.push(async () => {
+    io.engine.close();
+    const closing = setInterval(() => http.closeIdleConnections(), 20);
+    await Promise.race([new Promise((resolve) => http.close(resolve)), sleep(DRAIN_MS)]);
+    clearInterval(closing);
+  });
   return { url, token, redisUrl };
 }
 

@@ -6,6 +6,7 @@ import type { Log } from '../live/log';
 import { Viewer } from '../live/viewer';
 import { may } from '../protocol/access';
 import { type ClientEvents, type Reply, type ServerEvents, UNAUTHORIZED } from '../protocol/socket';
+import type { Endpoint } from '../redis/endpoint';
 import type { Problems } from './problems';
 import { HttpError, refusalOf } from './reply';
 import { pageMessage, subscriptionMessage } from './requests';
@@ -20,13 +21,13 @@ type ViewerSocket = Socket<ClientEvents<Buffer>, ServerEvents<Buffer>>;
 export interface SocketParts {
   log: Log;
   problems: Problems;
-  redisUrl: string;
+  endpoint: Endpoint;
   access: Access;
   foreignReason(headers: IncomingHttpHeaders): string | undefined;
   onError(error: unknown): void;
 }
 
-function serveViewer(socket: ViewerSocket, { log, problems, redisUrl, onError }: SocketParts): void {
+function serveViewer(socket: ViewerSocket, { log, problems, endpoint, onError }: SocketParts): void {
   const { feed } = log;
   /** Searches for pages end with the subscription that they were for. */
   let searches = new AbortController();
@@ -41,7 +42,9 @@ function serveViewer(socket: ViewerSocket, { log, problems, redisUrl, onError }:
   const sendStatus = (): void => void socket.emit('status', { problem: feed.problem, warnings: problems.all });
   feed.on('rows', notify).on('status', sendStatus);
   problems.on('change', sendStatus);
+  feed.viewers++;
   socket.once('disconnect', () => {
+    feed.viewers--;
     problems.off('change', sendStatus);
     feed.off('rows', notify).off('status', sendStatus);
     viewer.close();
@@ -57,7 +60,7 @@ function serveViewer(socket: ViewerSocket, { log, problems, redisUrl, onError }:
         throw new HttpError(429, 'Too many requests are open on this connection.');
       reply({ value: await work() });
     } catch (error) {
-      const refusal = refusalOf(error, redisUrl);
+      const refusal = refusalOf(error, endpoint);
       if (!refusal && (error as Error).name !== 'AbortError') onError(error);
       reply({ refusal: refusal ?? { message: 'The server failed. Its output has the details.' } });
     } finally {

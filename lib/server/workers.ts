@@ -13,7 +13,8 @@ import { Tokens } from '../auth/tokens';
 import { ErrorGroups } from '../errors/groups';
 import type { Feed } from '../live/feed';
 import { Log } from '../live/log';
-import { addressOf, type Connection, createConnection, open } from '../redis/connection';
+import { type Connection, createConnection, open } from '../redis/connection';
+import type { Endpoint } from '../redis/endpoint';
 import { Group } from '../redis/group';
 import { keysOf } from '../redis/keys';
 import { Routine } from '../redis/routine';
@@ -37,15 +38,15 @@ export async function startWorkers(
   config: Config,
   feed: Feed,
   redis: Connection,
-  redisUrl: string,
+  endpoint: Endpoint,
   ownUrl: string,
 ): Promise<Workers> {
   const keys = keysOf(config.key);
-  const problems = new Problems(redisUrl, config.say);
+  const problems = new Problems(endpoint, config.say);
   const onHealth = problems.report;
   const folder = await openFolder(config.archiveDir ?? join(config.dataDir, 'archive'), config.key);
   // Workers read megabytes at a time, which nothing that a viewer waits for should queue behind.
-  const bulk = createConnection(redisUrl);
+  const bulk = createConnection(endpoint);
   await open(bulk);
   const groups = {
     archive: new Group(bulk, keys, `archive:${folder.id}`, feed.format),
@@ -57,7 +58,7 @@ export async function startWorkers(
   const log = new Log(feed, new History({ feed, redis: bulk, keys, folder, group: groups.archive }));
 
   const owner = createHash('sha256')
-    .update(`${config.redis ? addressOf(config.redis) : ''} ${config.key}`)
+    .update(`${config.redis ? endpoint.label : ''} ${config.key}`)
     .digest('hex');
   const kept = (name: string): KeptHash =>
     new KeptHash(redis, keys.own(name), join(config.dataDir, `${name}-${owner.slice(0, 12)}.json`));
@@ -81,10 +82,13 @@ export async function startWorkers(
     ...evidence,
     group: groups.watch,
     settings,
-    blocking: createConnection(redisUrl),
+    blocking: createConnection(endpoint),
     publicUrl,
     onHealth,
   });
+  const locating = endpoint.canMove
+    ? new Routine({ step: () => endpoint.recheck().then(() => false), idleMs: 250, onHealth: () => {} })
+    : undefined;
   feed.on('rows', () => {
     archiver.wake();
     watcher.wake();
@@ -92,6 +96,7 @@ export async function startWorkers(
   const stop = async (): Promise<void> => {
     const watchOnceMore = (): Promise<unknown> => watch(groups.watch, keys, settings).catch(() => {});
     await Promise.all([watcher.stop().then(watchOnceMore), refreshing.stop(), alerter.stop(), archiver.stop()]);
+    await locating?.stop();
     bulk.disconnect();
   };
   return { ...evidence, log, archiver, alerter, settings, tokens, groups, problems, stop };

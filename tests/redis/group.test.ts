@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { DraftEncoder } from '../../lib/event/line';
 import { createConnection, open } from '../../lib/redis/connection';
+import { Endpoint } from '../../lib/redis/endpoint';
 import { Group } from '../../lib/redis/group';
 import { keysOf } from '../../lib/redis/keys';
 import { Lock } from '../../lib/redis/lock';
@@ -11,7 +12,7 @@ import { range, until } from '../support/wait';
 
 async function setUp() {
   const { url, client } = await startRedis();
-  const redis = createConnection(url);
+  const redis = createConnection(new Endpoint(url, LIST));
   defer(() => redis.disconnect());
   await open(redis);
   const log = startAgent(url, { transport: 'stream' });

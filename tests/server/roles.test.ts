@@ -14,7 +14,7 @@ const ALLOWED = [
   [['ingest', 'admin'], ['POST /api/ingest', 'POST /v1/logs']],
   [['viewer', 'admin'], [
     'GET /', 'GET /api/events', 'GET /api/event', 'GET /api/export', 'GET /api/overview', 'GET /api/fields', 'GET /api/sources',
-    'GET /api/list', 'GET /api/errors', 'GET /api/views', 'GET /api/rules', 'GET /api/me',
+    'GET /api/list', 'GET /api/errors', 'GET /api/views', 'GET /api/rules', 'GET /api/me', 'GET /api/status', 'GET /metrics',
   ]],
   [['admin'], [
     'GET /api/setup', 'POST /api/errors', 'POST /api/views', 'DELETE /api/views', 'POST /api/rules', 'DELETE /api/rules',

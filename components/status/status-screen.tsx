@@ -1,0 +1,103 @@
+import { Fragment, type ReactElement } from 'react';
+import { useApi } from '@/lib/client/api';
+import { useView } from '@/lib/client/view';
+import { formatMoment } from '@/lib/event/clock';
+import { countOf, formatCount, formatDuration } from '@/lib/event/describe';
+import type { GroupStatus, Status } from '@/lib/protocol/status';
+import { Notice } from '../shell/notice';
+import { Scroller } from '../shell/scroller';
+
+const REFRESH_MS = 1000;
+
+type Line = [topic: string, text: string, isBad?: boolean];
+
+function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
+  return `${(bytes / 1024 ** power).toFixed(power > 0 ? 1 : 0)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+}
+
+function describeGroup({ backlog, lost }: GroupStatus): string {
+  return `${backlog === 0 ? 'Up to date' : `${countOf(backlog, 'event')} behind`}.${lost > 0 ? ` It has missed ${countOf(lost, 'event')}.` : ''}`;
+}
+
+function linesOf(status: Status, utc: boolean): Line[] {
+  const { archive, redis, gaps, window } = status;
+  const received = status.received.reduce((sum, count) => sum + count);
+  const losses = gaps.map(
+    ({ reason, events, gaps }) =>
+      `${events > 0 ? countOf(events, 'event') : `${countOf(gaps, 'gap')} of unknown size`}: ${reason}.`,
+  );
+  const fromRedis: Line[] = redis
+    ? [
+        ['Stream', `${formatBytes(redis.streamBytes)} in Redis.`],
+        [
+          'Archiving',
+          `${describeGroup(redis.archive)} ${formatBytes(archive.spoolBytes)} on disk waits to be compressed.`,
+          redis.archive.lost > 0,
+        ],
+        [
+          'Errors and alerts',
+          `${describeGroup(redis.watch)} ${countOf(redis.noticesWaiting, 'notice waits', 'notices wait')} to be sent.`,
+          redis.watch.lost > 0,
+        ],
+        [
+          'Dead letters',
+          redis.deadLetters > 0 ? `${countOf(redis.deadLetters, 'entry', 'entries')} could not be handled.` : 'None.',
+          redis.deadLetters > 0,
+        ],
+      ]
+    : [['Redis', 'It does not answer.', true]];
+  return [
+    [
+      'Feed',
+      `${formatCount(Math.round(status.ratePerSecond))} events a second, ${formatCount(received)} so far. The last got here ${formatDuration(status.lagMs)} after reaching Redis.`,
+    ],
+    ['Lost', losses.join(' ') || 'Nothing.', losses.length > 0],
+    ['Viewers', `${formatCount(status.viewers)} on this node.`],
+    ['Memory', `The newest ${countOf(window.events, 'event')}, in ${formatBytes(window.bytes)}.`],
+    [
+      'Archive',
+      archive.sinceMs === null
+        ? 'Empty so far.'
+        : `${countOf(archive.events, 'event')} since ${formatMoment(archive.sinceMs, utc)}, in ${countOf(archive.files, 'file')} of ${formatBytes(archive.bytes)} in all.`,
+    ],
+    ...fromRedis,
+    [
+      'Server',
+      `Redtail ${status.version}, running since ${formatMoment(status.startedMs, utc)}. Prometheus reads the same from /metrics.`,
+    ],
+  ];
+}
+
+export function StatusScreen(): ReactElement {
+  const { utc } = useView();
+  const { value: status, error } = useApi<Status>('api/status', REFRESH_MS);
+  if (error || !status)
+    return (
+      <Notice title={error ? 'The status cannot be read' : 'Loading…'}>
+        {error && `${error} This screen keeps trying.`}
+      </Notice>
+    );
+  return (
+    <Scroller label="Status">
+      <div className="mx-auto grid w-full max-w-3xl gap-4 p-4 sm:p-6">
+        <h2 className="font-semibold text-base">
+          {status.problems.length > 0 ? 'Something needs attention' : 'Everything is working'}
+        </h2>
+        {status.problems.map((problem) => (
+          <p key={problem} className="rounded border border-error px-3 py-2">
+            {problem}
+          </p>
+        ))}
+        <dl className="grid gap-x-6 tabular-nums sm:grid-cols-[max-content_1fr]">
+          {linesOf(status, utc).map(([topic, text, isBad]) => (
+            <Fragment key={topic}>
+              <dt className="text-dim">{topic}</dt>
+              <dd className={`mb-2 ${isBad ? 'text-warn' : ''}`}>{text}</dd>
+            </Fragment>
+          ))}
+        </dl>
+      </div>
+    </Scroller>
+  );
+}

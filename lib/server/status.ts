@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { version } from '../../package.json';
+import { bytesOf } from '../archive/plan';
+import { arrivalMs } from '../event/id';
+import { GAP } from '../event/level';
+import { Pace } from '../live/pace';
+import type { Status } from '../protocol/status';
+import type { Workers } from './workers';
+
+const REDIS_PATIENCE_MS = 1000;
+
+async function redisStatus({ redis, keys, groups }: Workers): Promise<Status['redis']> {
+  const [streamBytes, archive, watch, deadLetters, queued, retries] = await Promise.all([
+    redis.memory('USAGE', keys.stream, 'SAMPLES', 0),
+    groups.archive.progress(),
+    groups.watch.progress(),
+    redis.xlen(keys.own('dead')),
+    redis.llen(keys.own('alerts:queue')),
+    redis.zcard(keys.own('alerts:retries')),
+  ]);
+  return { streamBytes: streamBytes ?? 0, archive, watch, deadLetters, noticesWaiting: queued + retries };
+}
+
+export async function readStatus(workers: Workers): Promise<Status> {
+  const { feed, archiver, problems } = workers;
+  const { window, labeller } = feed;
+  const late = sleep(REDIS_PATIENCE_MS, undefined, { ref: false });
+  const redis = await Promise.race([redisStatus(workers).catch(() => undefined), late]);
+  await labeller.countSources(new Pace());
+  const { chain, spool } = archiver.state;
+  const oldest = chain[0];
+  return {
+    version,
+    startedMs: performance.timeOrigin,
+    problems: [feed.problem ?? [], problems.all].flat(),
+    isConnected: feed.problem === null,
+    received: [...window.totals.rows.subarray(0, GAP)],
+    ratePerSecond: labeller.sources.report([], Date.now()).reduce((sum, { rate }) => sum + rate, 0),
+    lagMs: feed.lagMs,
+    gaps: window.totals.gaps,
+    viewers: feed.viewers,
+    window: { events: window.endRow - window.firstRow, bytes: window.bytes },
+    archive: {
+      events: chain.reduce((sum, { rows }) => sum + rows, 0),
+      files: chain.length,
+      bytes: bytesOf(chain),
+      spoolBytes: bytesOf(spool),
+      sinceMs: oldest ? arrivalMs(oldest.after) || oldest.minTimeMs : null,
+    },
+    redis,
+  };
+}

@@ -1,0 +1,4 @@
+process.env.REDTAIL_DEV = '1';
+await import('./start.mjs');
+
+export {};
