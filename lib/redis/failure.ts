@@ -20,7 +20,7 @@ export function isLasting(error: unknown): boolean {
   const { name, message } = error as Error;
   return (
     name === 'ReplyError' &&
-    !/^(?:OOM|LOADING|BUSY|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MOVED|ASK |UNBLOCKED|NOREPLICAS|MISCONF|ERR max number)/.test(
+    !/^(?:OOM|LOADING|BUSY|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MOVED|ASK |UNBLOCKED|NOREPLICAS|NOSCRIPT|MISCONF|ERR max number)/.test(
       message,
     )
   );

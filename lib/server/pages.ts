@@ -19,7 +19,7 @@ export interface Pages {
 
 /** Only the page's own files and its own inline scripts may run, and it may talk only to this server. */
 function policyFor(html: string): string {
-  const digests = [...html.matchAll(/<script>(.*?)<\/script>/gs)].map(
+  const digests = [...html.matchAll(/<script(?![^>]* src=)[^>]*>(.*?)<\/script>/gs)].map(
     (match) =>
       `'sha256-${createHash('sha256')
         .update(match[1] as string)

@@ -18,7 +18,7 @@ const FAULTS_PER_RUN = 3;
 export interface RunOptions {
   faults?: string[];
   /** Rewrites what is sent to Redis, to break the product on purpose. */
-  sabotage?: [from: string, to: string];
+  sabotage?: (sent: string) => string;
 }
 
 /** Real processes under traffic and faults. Returns what the ledger finds wrong for the viewer and the archive. */

@@ -13,8 +13,8 @@ export class FaultProxy {
   port = 0;
   readonly #sockets = new Set<Socket>();
 
-  /** `sabotage` replaces some text in what clients send. */
-  constructor(private readonly sabotage?: [from: string, to: string]) {}
+  /** `sabotage` rewrites the text that clients send. */
+  constructor(private readonly sabotage?: (sent: string) => string) {}
 
   async start(targetPort: number): Promise<this> {
     const server = createServer({ noDelay: true }, (client) => this.#join(client, targetPort)).listen(0, '127.0.0.1');
@@ -60,9 +60,7 @@ export class FaultProxy {
       'data',
       (bytes) =>
         passes() &&
-        target.write(
-          this.sabotage ? Buffer.from(bytes.toString('latin1').replaceAll(...this.sabotage), 'latin1') : bytes,
-        ),
+        target.write(this.sabotage ? Buffer.from(this.sabotage(bytes.toString('latin1')), 'latin1') : bytes),
     );
     target.on('data', (reply) => passes() && (this.losesReply() ? client.destroy() : client.write(reply)));
   }
