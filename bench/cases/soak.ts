@@ -22,7 +22,13 @@ export function soak(): Promise<Table> {
       total,
       timedFrom: RATE * 10,
     } satisfies ViewersSettings);
-    await trial.worker('stalled', { target, count: STALLED });
+    await trial.worker('viewers', {
+      target,
+      queries: Array(STALLED).fill(''),
+      total,
+      timedFrom: total,
+      areStalled: true,
+    } satisfies ViewersSettings);
     const producer = await trial.worker('producer', {
       target,
       mix: 'usual',

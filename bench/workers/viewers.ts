@@ -13,6 +13,8 @@ export interface ViewersSettings {
   total: number;
   /** Events before this number warm the programs up, and are counted but not timed. */
   timedFrom: number;
+  /** They stay connected, and never acknowledge a frame. */
+  areStalled?: boolean;
 }
 
 export interface Received {
@@ -25,7 +27,7 @@ export interface Received {
 
 const TILDE = 0x7e;
 const MAX_SAMPLES = 500_000;
-const { target, queries, total, timedFrom } = JSON.parse(process.argv[2] as string) as ViewersSettings;
+const { target, queries, total, timedFrom, areStalled } = JSON.parse(process.argv[2] as string) as ViewersSettings;
 const sampleEvery = Math.ceil((total * queries.length) / MAX_SAMPLES);
 const counts = queries.map(() => 0);
 const sums = queries.map(() => 0);
@@ -58,7 +60,7 @@ function watch(query: string, viewer: number): Promise<void> {
         else if (head.startsWith('40/')) resolve();
       } else if (isBinary) {
         readMarks(viewer, bytes);
-        socket.send(acknowledgement);
+        if (!areStalled) socket.send(acknowledgement);
         resolve();
       } else if (head.startsWith('451-')) acknowledgement = `43${Number.parseInt(head.slice(4), 10)}[]`;
       else if (head === '2') socket.send('3');
