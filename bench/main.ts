@@ -2,22 +2,31 @@
 // `npm run bench -- feed agent` runs only those.
 
 import { agent } from './cases/agent';
-import { feed } from './cases/feed';
+import { feed, latency, variety, viewers } from './cases/feed';
 import { history } from './cases/history';
+import { idle } from './cases/idle';
 import { inputs } from './cases/inputs';
 import { heap, page } from './cases/page';
 import { queries } from './cases/queries';
+import { reading } from './cases/reading';
+import { requests } from './cases/requests';
 import { shipper } from './cases/shipper';
 import { soak } from './cases/soak';
 import { machine, markdown, publish, type Table } from './harness/report';
 
 const CASES: Record<string, () => Promise<Table>> = {
   feed,
+  latency,
+  viewers,
+  variety,
   agent,
+  requests,
+  idle,
   shipper,
   page,
   heap,
   queries,
+  reading,
   history,
   inputs,
   soak,

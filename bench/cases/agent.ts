@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { ask, Trial } from '../harness/processes';
-import { figure, percentile, ratio, type Table } from '../harness/report';
+import { figure, medians, type Table, times } from '../harness/report';
 import { startRedis } from '../harness/targets';
 import type { LoggerResult, LoggerSettings } from '../workers/logger';
 
@@ -23,13 +23,7 @@ function measure(name: LoggerSettings['name']): Promise<LoggerResult> {
       file: join(trial.folder(), 'out'),
     };
     const worker = await trial.worker('logger', settings);
-    const runs = [await ask<LoggerResult>(worker), await ask<LoggerResult>(worker), await ask<LoggerResult>(worker)];
-    const median = (key: keyof LoggerResult): number =>
-      percentile(
-        runs.map((run) => run[key]),
-        0.5,
-      );
-    return { callNs: median('callNs'), confirmedPerSecond: median('confirmedPerSecond') };
+    return medians(() => ask<LoggerResult>(worker));
   });
 }
 
@@ -42,9 +36,9 @@ export async function agent(): Promise<Table> {
     ...results.map(([name, { callNs, confirmedPerSecond }]) => [
       name,
       figure(callNs),
-      ratio(callNs, pino.callNs),
+      times(callNs / pino.callNs),
       figure(confirmedPerSecond),
-      ratio(confirmedPerSecond, winston.confirmedPerSecond),
+      times(confirmedPerSecond / winston.confirmedPerSecond),
     ]),
   ];
 }

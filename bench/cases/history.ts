@@ -1,11 +1,9 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Overview } from '../../lib/protocol/console';
-import { api, fill } from '../harness/fill';
+import { api, bytesIn, fill, untilArchived } from '../harness/fill';
 import { REDTAIL, Trial, timeProgram } from '../harness/processes';
-import { figure, percentile, type Table } from '../harness/report';
-import { type RedtailTarget, startRedtail } from '../harness/targets';
+import { bySize, code, figure, medians, millisecondsOf, type Table } from '../harness/report';
+import { startRedtail } from '../harness/targets';
 
 const SIZES = [1_000_000, 10_000_000];
 const SEARCHES = [
@@ -19,18 +17,6 @@ const SEARCHES = [
   '/no(where|thing)/',
 ];
 
-function bytesIn(target: RedtailTarget, extension: string): number {
-  const folder = join(target.dataDir, 'archive');
-  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith(extension));
-  return names.reduce((sum, name) => sum + (statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0), 0);
-}
-
-async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
-  const startedAt = performance.now();
-  await work();
-  return performance.now() - startedAt;
-}
-
 async function measure(trial: Trial, count: number): Promise<[string, string][]> {
   const target = await startRedtail(trial);
   const get = async (path: string): Promise<string> => (await api(target, path)).text();
@@ -40,7 +26,7 @@ async function measure(trial: Trial, count: number): Promise<[string, string][]>
     });
     while (bytesIn(target, '.spool') > 32e6) await sleep(50);
   });
-  while (bytesIn(target, '.spool') > 0) await sleep(200);
+  await untilArchived(target);
   await sleep(4000);
   const sample = await get('/api/events?limit=10000&format=ndjson');
   const rawBytes = (sample.replace(/"id":"[\d-]+",/g, '').length / 10_000) * count;
@@ -53,15 +39,8 @@ async function measure(trial: Trial, count: number): Promise<[string, string][]>
   const oldest = JSON.parse(await get('/api/overview')) as Overview;
   for (const query of SEARCHES) {
     const path = `/api/events?${new URLSearchParams({ q: query, before: `${oldest.receivedSinceMs}-0-0` })}`;
-    const times = [
-      await millisecondsOf(() => get(path)),
-      await millisecondsOf(() => get(path)),
-      await millisecondsOf(() => get(path)),
-    ];
-    rows.push([
-      query ? `\`${query.replaceAll('|', '\\|')}\`` : 'The newest page',
-      `${figure(percentile(times, 0.5))} ms`,
-    ]);
+    const { ms } = await medians(async () => ({ ms: await millisecondsOf(() => get(path)) }));
+    rows.push([query ? code(query) : 'The newest page', `${figure(ms)} ms`]);
   }
   let counted = 0;
   const overviewMs = await millisecondsOf(async () => {
@@ -85,9 +64,6 @@ async function measure(trial: Trial, count: number): Promise<[string, string][]>
   ];
 }
 
-export async function history(): Promise<Table> {
-  const columns: [string, string][][] = [];
-  for (const count of SIZES) columns.push(await Trial.run((trial) => measure(trial, count)));
-  const rows = (columns[0] ?? []).map(([name], row) => [name, ...columns.map((column) => column[row]?.[1] ?? '')]);
-  return [['Events', ...SIZES.map(figure)], ...rows];
+export function history(): Promise<Table> {
+  return bySize('Events', SIZES, (count) => Trial.run((trial) => measure(trial, count)));
 }

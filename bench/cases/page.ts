@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
 import { addressOf, newPage } from '../harness/browser';
 import { Trial } from '../harness/processes';
-import { figure, percentile, type Table } from '../harness/report';
+import { figure, medians, percentile, type Table } from '../harness/report';
 import { LABELS, startTarget, type TargetName } from '../harness/targets';
 import type { ProducerSettings } from '../workers/producer';
 
@@ -42,13 +42,11 @@ export async function page(): Promise<Table> {
     ['list', 100_000],
   ];
   for (const [name, rate] of runs) {
-    const lags = await Trial.run(async (trial) => lagsOn(await watching(trial, name, rate, 60)));
-    table.push([
-      LABELS[name],
-      figure(rate),
-      `${figure(percentile(lags, 0.99))} ms`,
-      figure((lags.length * 1000) / MEASURED_MS),
-    ]);
+    const { lagMs, frames } = await medians(async () => {
+      const lags = await Trial.run(async (trial) => lagsOn(await watching(trial, name, rate, 60)));
+      return { lagMs: percentile(lags, 0.99), frames: lags.length };
+    });
+    table.push([LABELS[name], figure(rate), `${figure(lagMs)} ms`, figure((frames * 1000) / MEASURED_MS)]);
   }
   return table;
 }

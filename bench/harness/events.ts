@@ -29,7 +29,7 @@ export class Chance {
 }
 
 export const PATHS = ['/products/', '/api/users/', '/api/orders/', '/cart/items/', '/static/img/'];
-const WORDS = 'cache order queue retry upstream session index payment worker shard lease batch'.split(' ');
+export const WORDS = 'cache order queue retry upstream session index payment worker shard lease batch'.split(' ');
 const FOREIGN = [
   '注文を受け付けました',
   '결제가 완료되었습니다',
@@ -85,6 +85,11 @@ const MIXES: Record<Mix, (chance: Chance) => SampleEvent> = {
 export function sampleEvents(mix: Mix, count: number, seed: number = 1): SampleEvent[] {
   const chance = new Chance(seed);
   return Array.from({ length: count }, () => MIXES[mix](chance));
+}
+
+/** What a producer logs over and over. */
+export function producedEvents(mix: Mix): SampleEvent[] {
+  return sampleEvents(mix, mix === 'large' ? 256 : 8192);
 }
 
 /** The wall clock, finer than a millisecond, so that two processes can compare times. */

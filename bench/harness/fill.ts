@@ -1,3 +1,6 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createAgent } from 'redtail-agent';
 import { type SampleEvent, sampleEvents } from './events';
 import type { RedtailTarget } from './targets';
@@ -24,4 +27,15 @@ export async function fill(target: RedtailTarget, count: number, afterStretch?: 
   }
   await Promise.all(logs.map((log) => log.close()));
   await api(target, '/readyz');
+}
+
+export function bytesIn(target: RedtailTarget, extension: string): number {
+  const folder = join(target.dataDir, 'archive');
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith(extension));
+  return names.reduce((sum, name) => sum + (statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0), 0);
+}
+
+export async function untilArchived(target: RedtailTarget): Promise<void> {
+  do await sleep(500);
+  while (bytesIn(target, '.spool') > 0);
 }

@@ -3,36 +3,59 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProducerSettings } from '../workers/producer';
 import type { Received, ViewersSettings } from '../workers/viewers';
-import type { Mix } from './events';
+import { type Mix, producedEvents, type SampleEvent } from './events';
 import { ask, Trial } from './processes';
+import { EVERYTHING, type SampleQuery } from './queries';
 import { figure } from './report';
 import { startTarget, type TargetName } from './targets';
 
 const WARM_UP_SECONDS = 1;
 const SEARCH_SECONDS = 4;
 const HOLD_SECONDS = 15;
-const STEP = 1.15;
+const STEP = 1.1;
 
 export interface Flow {
   target: TargetName;
-  viewers?: number;
+  /** One viewer for each. */
+  queries?: readonly SampleQuery[];
   producers?: number;
   mix?: Mix;
 }
 
 export interface Outcome extends Received {
-  /** Every viewer got each event once, and 99% of them within a second. */
+  /** Every viewer got each of its events once, and 99% of them within a second. */
   held: boolean;
 }
 
+/** How many of `total` events a query matches, and the sum of their numbers. */
+function expectedOf(
+  { matches }: SampleQuery,
+  events: readonly SampleEvent[],
+  total: number,
+): { count: number; sum: number } {
+  let [count, sum] = [0, 0];
+  for (const [first, event] of events.entries()) {
+    const times = matches(event) ? Math.max(Math.ceil((total - first) / events.length), 0) : 0;
+    count += times;
+    sum += times * first + (events.length * times * (times - 1)) / 2;
+  }
+  return { count, sum };
+}
+
 export function runFlow(flow: Flow, rate: number, seconds: number): Promise<Outcome> {
-  const { viewers = 1, producers = 1, mix = 'usual' } = flow;
+  const { queries = [EVERYTHING], producers = 1, mix = 'usual' } = flow;
   const total = Math.round(rate * (seconds + WARM_UP_SECONDS));
-  const queries: string[] = Array(viewers).fill('');
+  const events = producedEvents(mix);
+  const expected = queries.map((query) => expectedOf(query, events, total));
   return Trial.run(async (trial) => {
     const target = await startTarget(trial, flow.target);
-    const timedFrom = rate * WARM_UP_SECONDS;
-    const watching = await trial.worker('viewers', { target, queries, total, timedFrom } satisfies ViewersSettings);
+    const viewers: ViewersSettings = {
+      target,
+      queries: queries.map(({ text }) => text),
+      total,
+      timedFrom: rate * WARM_UP_SECONDS,
+    };
+    const watching = await trial.worker('viewers', viewers);
     const producing = await trial.worker('producer', {
       target,
       mix,
@@ -41,26 +64,23 @@ export function runFlow(flow: Flow, rate: number, seconds: number): Promise<Outc
       producers,
     } satisfies ProducerSettings);
     await Promise.race([ask(producing), sleep((seconds + WARM_UP_SECONDS + 1) * 1000)]);
-    const received = await ask<Received>(watching, { expected: queries.map(() => total) });
-    const isWhole = queries.every(
-      (_, n) => received.counts[n] === total && received.sums[n] === (total * (total - 1)) / 2,
-    );
+    const received = await ask<Received>(watching, { expected: expected.map(({ count }) => count) });
+    const isWhole = expected.every(({ count, sum }, n) => received.counts[n] === count && received.sums[n] === sum);
     const held = isWhole && received.p99Ms < 1000;
     const verdict = held ? 'held' : isWhole ? 'late' : 'behind';
-    console.error(
-      `  ${JSON.stringify(flow)} at ${figure(rate)}/s for ${seconds} s: ${verdict}, p99 ${figure(received.p99Ms)} ms`,
-    );
+    const label = `${flow.target}, ${mix}, ${producers} to ${queries.length}`;
+    console.error(`  ${label} at ${figure(rate)}/s for ${seconds} s: ${verdict}, p99 ${figure(received.p99Ms)} ms`);
     return { ...received, held };
   });
 }
 
-/** The highest rate that holds for 15 s, to within 15%. Short runs find where to try. */
+/** The highest rate that holds for 15 s, to within 10%. Short runs find where to try, starting from `guess`. */
 export async function heldRate(flow: Flow, guess: number): Promise<number> {
   let [low, high] = [0, Number.POSITIVE_INFINITY];
-  for (let rate = guess; high > low * STEP * 1.05 && high > 10; ) {
+  for (let rate = guess, stride = STEP; high > low * STEP * 1.02 && high > 10; stride *= stride) {
     if ((await runFlow(flow, rate, SEARCH_SECONDS)).held) low = rate;
     else high = rate;
-    rate = Math.round(low === 0 ? rate / 1.4 : Number.isFinite(high) ? Math.sqrt(low * high) : rate * 1.4);
+    rate = Math.round(low === 0 ? rate / stride : Number.isFinite(high) ? Math.sqrt(low * high) : rate * stride);
   }
   while (low > 10 && !(await runFlow(flow, low, HOLD_SECONDS)).held) low = Math.round(low / STEP);
   return low;

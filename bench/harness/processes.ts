@@ -31,8 +31,8 @@ export class Trial {
   }
 
   /** Runs a Node.js program in a process group of its own, which is ended with the trial. */
-  node(args: string[]): ChildProcess {
-    return this.#own(spawn(process.execPath, args, { detached: true }));
+  node(args: string[], env: Record<string, string> = {}): ChildProcess {
+    return this.#own(spawn(process.execPath, args, { detached: true, env: { ...process.env, ...env } }));
   }
 
   /** Starts one of `workers/`, and resolves once it says that it is ready. */

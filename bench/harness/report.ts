@@ -11,17 +11,55 @@ export function percentile(values: ArrayLike<number>, share: number): number {
   return sorted[Math.min(Math.floor(sorted.length * share), sorted.length - 1)] ?? Number.NaN;
 }
 
+export function median(values: ArrayLike<number>): number {
+  return percentile(values, 0.5);
+}
+
+/** Runs `measure` three times, and gives the median of each figure. A ratio has to be one of the figures. */
+export async function medians<Name extends string>(
+  measure: () => Promise<Record<Name, number>>,
+): Promise<Record<Name, number>> {
+  const runs = [await measure(), await measure(), await measure()] as const;
+  const names = Object.keys(runs[0]) as Name[];
+  return Object.fromEntries(names.map((name) => [name, median(runs.map((run) => run[name]))])) as Record<Name, number>;
+}
+
+export async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}
+
+/** One column for each size, from the labelled cells that `measure` gives for it. */
+export async function bySize(
+  heading: string,
+  sizes: readonly number[],
+  measure: (size: number) => Promise<[label: string, cell: string][]>,
+): Promise<Table> {
+  const columns: [string, string][][] = [];
+  for (const size of sizes) columns.push(await measure(size));
+  const rows = (columns[0] ?? []).map(([label], row) => [label, ...columns.map((column) => column[row]?.[1] ?? '')]);
+  return [[heading, ...sizes.map(figure)], ...rows];
+}
+
+export function code(text: string): string {
+  return `\`${text.replaceAll('|', '\\|')}\``;
+}
+
 /** Three significant digits: the machine's drift is larger than the rest. */
 export function figure(value: number): string {
   return value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 }
 
-export function ratio(ours: number, theirs: number): string {
-  return `${(ours / theirs).toFixed(ours < theirs ? 2 : 1)}×`;
+export function times(ratio: number): string {
+  return `${ratio.toFixed(ratio < 1 ? 2 : 1)}×`;
 }
 
 export function markdown([heading = [], ...rows]: Table): string {
-  return [heading, heading.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  const widths = heading.map((_, column) => Math.max(...[heading, ...rows].map((cells) => cells[column]?.length ?? 0)));
+  return [heading, widths.map((width) => '-'.repeat(width)), ...rows]
+    .map((cells) => `| ${widths.map((width, column) => (cells[column] ?? '').padEnd(width)).join(' | ')} |`)
+    .join('\n');
 }
 
 export function machine(): string {

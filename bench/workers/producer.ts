@@ -3,7 +3,7 @@
 import { openSync, writeSync } from 'node:fs';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { createAgent, type Logger } from 'redtail-agent';
-import { type Mix, nowMs, type SampleEvent, sampleEvents } from '../harness/events';
+import { type Mix, nowMs, producedEvents, type SampleEvent } from '../harness/events';
 import type { Target } from '../harness/targets';
 
 export interface ProducerSettings {
@@ -48,7 +48,7 @@ function agentWriter(redis: string, transport: 'list' | 'stream'): Writer {
 }
 
 const writer = target.name === 'frontail' ? fileWriter(target.file) : agentWriter(target.redis, target.name);
-const events = sampleEvents(mix, mix === 'large' ? 256 : 8192).map((event) => ({
+const events = producedEvents(mix).map((event) => ({
   ...event,
   fields: { mark: '', ...event.fields },
 }));
