@@ -34,6 +34,14 @@ export interface Lines {
   covers: number;
 }
 
+/** Where the last `count` lines start. */
+export function startOfNewest({ bytes, lines }: Lines, count: number): number {
+  if (lines <= count) return 0;
+  let lineBreak = bytes.length;
+  for (let found = 0; found < count; found++) lineBreak = bytes.lastIndexOf(NEWLINE, lineBreak - 1);
+  return lineBreak + 1;
+}
+
 function without(chunk: Chunk, kinds: KindSet): Chunk {
   const kept: Buffer[] = [];
   if (chunk.kinds & ~kinds) {

@@ -9,15 +9,17 @@ import type { Keys } from '../lib/redis/keys';
 import { replicated } from '../lib/redis/replication';
 import type { Argument } from '../lib/redis/script';
 import { PUSH } from '../lib/redis/scripts';
-import { Backlog, type Lines } from './backlog';
+import { Backlog, type Lines, startOfNewest } from './backlog';
 import { Heartbeat } from './heartbeat';
 import { Link } from './link';
 import { sendBlocking } from './send-blocking';
 
 const BATCH_BYTES = 1024 * 1024;
-const MAX_LINGER_MS = 10;
+const MAX_LINGER_MS = 20;
+/** Less than this waits for the batch before it, so that batches grow as Redis gets busy. */
+const EAGER_BYTES = 64 * 1024;
 /** Above this many events a millisecond, waiting to fill a batch pays. */
-const BUSY_EVENTS_PER_MS = 4;
+const BUSY_EVENTS_PER_MS = 3;
 
 export interface SenderOptions {
   redis: Endpoint;
@@ -207,7 +209,7 @@ export class Sender {
     this.#scheduled = true;
     const send = (): void => {
       this.#scheduled = false;
-      this.#send();
+      if (this.#unconfirmed.length === 0 || this.#backlog.bytes >= EAGER_BYTES) this.#send();
     };
     const waitMs = this.#nextSendAt - performance.now();
     if (waitMs >= 1) setTimeout(send, waitMs).unref();
@@ -268,7 +270,8 @@ export class Sender {
   /** See `lua/push.lua`. */
   #pushArguments(batch: Batch): Argument[] {
     const oldest = (this.#unconfirmed[0] as Batch).number;
-    return [batch.number, oldest, this.options.listLength, batch.lines, batch.bytes, batch.note];
+    const { listLength } = this.options;
+    return [batch.number, oldest, listLength, batch.lines, batch.bytes, batch.note, startOfNewest(batch, listLength)];
   }
 
   #push(connection: Connection, batch: Batch): void {

@@ -11,7 +11,7 @@ import type { Segment } from '../live/segment';
 import { Views } from '../live/views';
 import type { Rule, Trigger } from '../protocol/settings';
 import { parseSpan } from '../query/range';
-import type { Batch } from '../redis/group';
+import type { Batch } from '../redis/batch';
 
 export const SAMPLES = 3;
 const SAMPLE_CHARS = 400;

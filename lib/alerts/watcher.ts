@@ -1,6 +1,7 @@
 import { findErrors, type GroupFindings, MAX_ERROR_GROUPS } from '../errors/find';
 import { Pace } from '../live/pace';
-import { type Batch, type Group, groupScript } from '../redis/group';
+import type { Batch } from '../redis/batch';
+import { type Group, groupScript } from '../redis/group';
 import type { Keys } from '../redis/keys';
 import type { SettingsStore } from '../views/store';
 import { findMatches, type RuleFindings } from './counting';

@@ -3,8 +3,9 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { countOf } from '../event/describe';
+import type { Batch } from '../redis/batch';
 import type { Connection } from '../redis/connection';
-import type { Batch, Group } from '../redis/group';
+import type { Group } from '../redis/group';
 import type { Keys } from '../redis/keys';
 import { Lock } from '../redis/lock';
 import { Routine } from '../redis/routine';

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { link, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { compareIds } from '../event/id';
-import type { Place } from '../redis/stream-reader';
+import type { Place } from '../redis/batch';
 import { TEMPORARY } from './durable';
 
 const FORMAT = 1;

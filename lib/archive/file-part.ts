@@ -11,7 +11,7 @@ import type { Tally } from '../live/tally';
 import type { Miner } from '../patterns/miner';
 import { parseRunnable } from '../query/match';
 import { splitLevels } from '../query/tree';
-import type { Place } from '../redis/stream-reader';
+import type { Place } from '../redis/batch';
 import type { ArchiveFile } from './catalog';
 import type { Cell, Database, Statement } from './database';
 import { ROW_GROUP_ROWS, readingOf, setAsideIfDamaged } from './parquet';

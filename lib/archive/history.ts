@@ -9,16 +9,16 @@ import { Labeller } from '../live/labeller';
 import { countInWindow, type Indexed, type Part, PartMoved, type Past, pickInWindow } from '../live/part';
 import { Views } from '../live/views';
 import type { Window } from '../live/window';
+import { type Batch, gapBetween, type Place, placeAfter } from '../redis/batch';
 import type { Connection } from '../redis/connection';
-import { type Entry, linesOf, toEntry } from '../redis/entry';
-import type { Batch, Group } from '../redis/group';
+import { type Entry, toBatch, toEntry } from '../redis/entry';
+import type { Group } from '../redis/group';
 import type { Keys } from '../redis/keys';
-import { gapBetween, type Place } from '../redis/stream-reader';
 import { type Folder, listArchive } from './catalog';
 import { Database } from './database';
 import { CountCache, FilePart, type Searching } from './file-part';
 import { listSpool, readSpool, type SpoolFile, stretchEnds } from './spool';
-import { placeAfter, windowOf } from './stretch';
+import { windowOf } from './stretch';
 
 const STRETCH_BYTES = 8 * 1024 * 1024;
 const STREAM_ENTRIES_PER_READ = 64;
@@ -29,6 +29,11 @@ export interface HistoryParts {
   keys: Keys;
   folder: Folder;
   group: Group;
+}
+
+/** A plain producer's entry does not say where it is, and is taken to follow on. */
+function placeOf({ batch }: Entry, expected: Place = { epoch: '0', position: 0 }): Place {
+  return batch ? { epoch: batch.epoch, position: batch.before } : expected;
 }
 
 export class History implements Past {
@@ -123,13 +128,7 @@ export class History implements Past {
     const batches = [...spooled, ...entries.filter(({ id }) => !known.has(id))]
       .sort((a, b) => compareIds(a.id, b.id))
       .map((one): Batch => {
-        // A plain producer's entry does not say where it is, and is taken to follow on.
-        const { epoch = '0', position = 0 } =
-          'lines' in one ? one : one.batch ? { epoch: one.batch.epoch, position: one.batch.before } : (expected ?? {});
-        const batch =
-          'lines' in one
-            ? one
-            : { id: one.id, epoch, position, count: one.batch?.count ?? 1, lines: linesOf(one, feed.format) };
+        const batch = 'lines' in one ? one : toBatch(one, placeOf(one, expected), feed.format);
         expected = placeAfter(batch);
         return batch;
       });

@@ -3,13 +3,12 @@
 import { randomBytes } from 'node:crypto';
 import { chmod, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Batch } from '../redis/group';
-import type { Place } from '../redis/stream-reader';
+import { type Batch, type Place, placeAfter } from '../redis/batch';
 import { type ArchiveFile, DAMAGED, type Extent, type Folder, nameOf } from './catalog';
 import { type Database, pathLiteral, quoted } from './database';
 import { publish, TEMPORARY, writePieces } from './durable';
 import { unescaped } from './sql';
-import { placeAfter, windowOf } from './stretch';
+import { windowOf } from './stretch';
 import { TABLE_COLUMNS, tableOf } from './table';
 
 /** The least that a search reads. */

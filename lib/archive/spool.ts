@@ -8,7 +8,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { compareIds } from '../event/id';
 import { NEWLINE } from '../event/line-bytes';
-import type { Batch } from '../redis/group';
+import type { Batch } from '../redis/batch';
 import { writeDurably } from './durable';
 
 const NAME = /^(\d+-\d+)_(\d+-\d+)_(\d+)_\w+\.spool$/;

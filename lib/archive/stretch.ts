@@ -1,10 +1,5 @@
 import { Window } from '../live/window';
-import type { Batch } from '../redis/group';
-import { gapBetween, type Place } from '../redis/stream-reader';
-
-export function placeAfter({ epoch, position, count }: Batch): Place {
-  return { epoch, position: position + count };
-}
+import { type Batch, gapBetween, type Place, placeAfter } from '../redis/batch';
 
 /** `batches` as rows with their ids, and a gap wherever they do not follow on from the entry `after` at `place`. */
 export function windowOf(batches: readonly Batch[], after: string = '0-0', place?: Place): Window {

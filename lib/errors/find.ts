@@ -11,7 +11,7 @@ import { parseRecord } from '../event/record';
 import type { Pace } from '../live/pace';
 import { shapeOf } from '../patterns/shape';
 import { shapeAt } from '../patterns/shape-cache';
-import type { Batch } from '../redis/group';
+import type { Batch } from '../redis/batch';
 
 export const MAX_ERROR_GROUPS = 1000;
 const SAMPLE_CHARS = 500;

@@ -1,5 +1,5 @@
 import { isEventId } from '../event/id';
-import type { Place } from '../redis/stream-reader';
+import type { Place } from '../redis/batch';
 
 /** Just after the event `id`. The id finds the spot on any node; the place tells how much is missing there. */
 export interface Cursor extends Place {

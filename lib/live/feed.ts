@@ -2,8 +2,9 @@ import { EventEmitter, once } from 'node:events';
 import { arrivalMs } from '../event/id';
 import { DraftEncoder } from '../event/line';
 import { zoneNamed } from '../formats/zone';
+import type { Batch } from '../redis/batch';
 import { type Connection, createConnection } from '../redis/connection';
-import { linesOf, type PlainFormat, RecentLines } from '../redis/entry';
+import { type PlainFormat, toBatch } from '../redis/entry';
 import { explainFailure } from '../redis/failure';
 import { KeyTail } from '../redis/key-tail';
 import type { Keys } from '../redis/keys';
@@ -26,6 +27,7 @@ export interface FeedOptions {
 }
 
 interface FeedEvents {
+  batch: [Batch];
   /** The window has new rows. */
   rows: [];
   /** `problem` has changed. */
@@ -58,7 +60,7 @@ export class Feed extends EventEmitter<FeedEvents> {
     const window = new Window(options.windowBytes);
     const encoder = new DraftEncoder({ host: '', service: '' }, options.maxEventBytes);
     const zone = options.timezone ? zoneNamed(options.timezone) : undefined;
-    this.format = { encoder, zone, recent: new RecentLines() };
+    this.format = { encoder, zone };
     this.window = window;
     this.views = new Views(window);
     this.labeller = new Labeller(window);
@@ -72,8 +74,10 @@ export class Feed extends EventEmitter<FeedEvents> {
     this.#blocking = createConnection(commands.endpoint);
     this.#reader = new StreamReader(this.#blocking, keys, options.streamBytes, {
       onStart: (place) => window.start(place),
-      onEntry: (entry) => {
-        window.append(entry.id, linesOf(entry, this.format));
+      onEntry: (entry, place) => {
+        const batch = toBatch(entry, place, this.format);
+        window.append(batch.id, batch.lines);
+        this.emit('batch', batch);
         this.lagMs = this.#isLoaded ? Math.max(Date.now() - arrivalMs(entry.id), 0) : 0;
       },
       onGap: (gap, place) => window.appendGap(gap, place),

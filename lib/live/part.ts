@@ -1,7 +1,7 @@
 // The log is a row of parts: the archive's files, what is on its way there, and a node's window.
 
 import type { Filter } from '../protocol/socket';
-import type { Place } from '../redis/stream-reader';
+import type { Place } from '../redis/batch';
 import { type Columns, countRows } from './count';
 import type { Pace } from './pace';
 import { type Limit, pickBackward, pickForward } from './rows';

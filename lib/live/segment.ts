@@ -2,7 +2,7 @@ import type { Gap, GapRecord } from '../event/event';
 import { GAP } from '../event/level';
 import { kindAt, NEWLINE, QUOTE, stringEnd, timeAt } from '../event/line-bytes';
 import { ID_OPENING, parseRecord } from '../event/record';
-import type { Place } from '../redis/stream-reader';
+import type { Place } from '../redis/batch';
 
 export const SEGMENT_BYTES = 512 * 1024;
 export const SEGMENT_ROWS = 4096;

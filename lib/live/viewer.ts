@@ -2,7 +2,7 @@ import { compareIds } from '../event/id';
 import { encodeGap } from '../event/line';
 import { MAX_PAGE_EVENTS } from '../protocol/http';
 import type { Frame, Subscription } from '../protocol/socket';
-import { gapBetween } from '../redis/stream-reader';
+import { gapBetween } from '../redis/batch';
 import { type Cursor, printCursor } from './cursor';
 import { idAtEnd, type Log } from './log';
 import { Pace } from './pace';

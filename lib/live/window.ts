@@ -4,7 +4,7 @@ import { GAP } from '../event/level';
 import { encodeGap } from '../event/line';
 import { BACKSLASH, NEWLINE } from '../event/line-bytes';
 import { ID_OPENING } from '../event/record';
-import type { Place } from '../redis/stream-reader';
+import type { Place } from '../redis/batch';
 import type { Cursor } from './cursor';
 import { SEGMENT_BYTES, Segment } from './segment';
 import { Totals } from './totals';

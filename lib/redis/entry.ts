@@ -7,6 +7,7 @@ import type { Context } from '../formats/context';
 import { readEntry, readPairs } from '../formats/entry';
 import { timeOfNumber } from '../formats/time';
 import type { Zone } from '../formats/zone';
+import type { Batch, Place } from './batch';
 import type { StreamEntry } from './scripts';
 
 const BATCH_FIELD = 'redtail:batch';
@@ -56,42 +57,15 @@ function readRaw(line: string, context: Context): Draft | GapRecord {
   return record;
 }
 
-const RECENT_BYTES = 24 * 1024 * 1024;
-const RECENT_ENTRIES = 4096;
-
-export class RecentLines {
-  readonly #byKey = new Map<string, Buffer>();
-  #bytes = 0;
-
-  get(key: string, make: () => Buffer): Buffer {
-    const known = this.#byKey.get(key);
-    if (known) return known;
-    const lines = make();
-    this.#byKey.set(key, lines);
-    this.#bytes += lines.length;
-    for (const [oldest, { length }] of this.#byKey) {
-      if (this.#bytes <= RECENT_BYTES && this.#byKey.size <= RECENT_ENTRIES) break;
-      this.#byKey.delete(oldest);
-      this.#bytes -= length;
-    }
-    return lines;
-  }
-}
-
 /** How a node reads what plain producers wrote. */
 export interface PlainFormat {
   encoder: DraftEncoder;
   zone?: Zone;
-  /** The feed and both workers read each entry within moments, and share one parsing of it. */
-  recent?: RecentLines;
 }
 
-/** The entry's events, one line each, with no line break after the last. */
-export function linesOf(entry: Entry, format: PlainFormat): Buffer {
-  if (entry.batch && !entry.batch.raw) return entry.fields[3] as Buffer;
-  // A stream that is made anew may use an id again, and a plain entry does not say which stream it is from.
-  const key = entry.batch && `${entry.batch.epoch} ${entry.id}`;
-  return key && format.recent ? format.recent.get(key, () => parse(entry, format)) : parse(entry, format);
+export function toBatch(entry: Entry, { epoch, position }: Place, format: PlainFormat): Batch {
+  const lines = entry.batch && !entry.batch.raw ? (entry.fields[3] as Buffer) : parse(entry, format);
+  return { id: entry.id, epoch, position, count: entry.batch?.count ?? 1, lines };
 }
 
 function parse(entry: Entry, { encoder, zone }: PlainFormat): Buffer {

@@ -1,8 +1,9 @@
 // The one way that background work reads the stream: a consumer group, shared by all nodes.
 
 import { hostname } from 'node:os';
+import type { Batch } from './batch';
 import type { Connection } from './connection';
-import { linesOf, type PlainFormat, toEntry } from './entry';
+import { type PlainFormat, toBatch, toEntry } from './entry';
 import { isOutage } from './failure';
 import type { Keys } from './keys';
 import acknowledge from './lua/acknowledge.lua';
@@ -11,16 +12,17 @@ import progress from './lua/progress.lua';
 import retention from './lua/retention.lua';
 import stream from './lua/stream.lua';
 import take from './lua/take.lua';
+import { Offers } from './offers';
 import { replicated } from './replication';
 import { type Argument, Script } from './script';
-import type { Place } from './stream-reader';
 
 /** Short, since a full stream holds only seconds of a storm. Taking over from a slow worker is harmless. */
 const ABANDONED_AFTER_MS = 1500;
 const MAX_DELIVERIES = 8;
 const TAKE_BYTES = 4 * 1024 * 1024;
 
-type Taken = [epoch: Buffer, hasMore: 0 | 1, entries: [id: Buffer, fields: Buffer[], position: number][]];
+type Read = [id: Buffer, fields: Buffer[], position: number];
+type Taken = [epoch: Buffer, position: number, isFull: 0 | 1, entries: (Read | number)[]];
 const TAKE = new Script<Taken>('admin', retention, stream, group, take);
 const ACKNOWLEDGE = new Script<null>('admin', group, acknowledge);
 const PROGRESS = new Script<[Buffer, number, number]>('admin', group, progress);
@@ -28,14 +30,6 @@ const PROGRESS = new Script<[Buffer, number, number]>('admin', group, progress);
 /** A script that may call `acknowledgeAll` (see `lua/group.lua`). */
 export function groupScript<Reply>(...parts: string[]): Script<Reply> {
   return new Script('admin', group, ...parts);
-}
-
-/** A stream entry as encoded events, and the place just before it. */
-export interface Batch extends Place {
-  id: string;
-  count: number;
-  /** With no line break after the last. */
-  lines: Buffer;
 }
 
 export interface GroupProgress {
@@ -51,6 +45,7 @@ function isCircumstance(error: unknown): boolean {
 }
 
 export class Group {
+  readonly offers = new Offers();
   /** Entries that could not be handled for now. Keeping them spares their deliveries. */
   #held: Batch[] = [];
 
@@ -103,19 +98,25 @@ export class Group {
   }
 
   async #take(): Promise<{ batches: Batch[]; hasMore: boolean }> {
-    const args = [`${hostname()}:${process.pid}`, ABANDONED_AFTER_MS, MAX_DELIVERIES, TAKE_BYTES];
-    const [epoch, hasMore, entries] = await this.run(TAKE, args, [this.keys.own('dead')]);
+    const { offers } = this;
+    const { afterId } = offers;
+    const offered = offers.oldest(TAKE_BYTES);
+    const limits = [`${hostname()}:${process.pid}`, ABANDONED_AFTER_MS, MAX_DELIVERIES, TAKE_BYTES];
+    const places = offered.flatMap(({ id, position, count }) => [id, position, count]);
+    const offer = [Number(offers.areComing), offered[0]?.epoch ?? '', afterId, ...places];
+    const [epochBytes, position, isFull, entries] = await this.run(
+      TAKE,
+      [...limits, ...offer],
+      [this.keys.own('dead')],
+    );
+    const epoch = String(epochBytes);
+    offers.dropBefore({ epoch, position });
     if (entries.length > 0) await replicated(this.redis);
-    const batches = entries.map(([id, fields, position]) => {
-      const entry = toEntry([id, fields]);
-      return {
-        id: entry.id,
-        epoch: String(epoch),
-        position,
-        count: entry.batch?.count ?? 1,
-        lines: linesOf(entry, this.format),
-      };
-    });
-    return { batches, hasMore: hasMore === 1 };
+    const batches = entries.map((taken) =>
+      typeof taken === 'number'
+        ? (offered[taken] as Batch)
+        : toBatch(toEntry([taken[0], taken[1]]), { epoch, position: taken[2] }, this.format),
+    );
+    return { batches, hasMore: isFull === 1 || (offers.bytes >= TAKE_BYTES && offers.afterId !== afterId) };
   }
 }

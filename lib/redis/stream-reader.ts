@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Gap } from '../event/event';
 import { compareIds } from '../event/id';
+import { gapBetween, type Place } from './batch';
 import type { Connection } from './connection';
 import { type Entry, toEntry } from './entry';
 import type { Keys } from './keys';
@@ -13,23 +14,11 @@ const RETRY_MS = 100;
 const READ_BYTES = 2 * 1024 * 1024;
 const MAX_READ_ENTRIES = 1024;
 
-/** A point between two events: how many came before it since the stream was created. */
-export interface Place {
-  epoch: string;
-  position: number;
-}
-
-/** What lies between where a reader was and where it finds itself, if anything. */
-export function gapBetween(from: Place, to: Place, reason: string): Gap | undefined {
-  if (from.epoch !== to.epoch) return { count: null, reason: 'Redis was emptied' };
-  if (from.position > to.position) return { count: null, reason: 'Redis lost recent writes' };
-  return from.position < to.position ? { count: to.position - from.position, reason } : undefined;
-}
-
 export interface StreamListener {
   /** Called once, with the place of the oldest event that Redis holds. */
   onStart(place: Place): void;
-  onEntry(entry: Entry): void;
+  /** `place` is just before it. */
+  onEntry(entry: Entry, place: Place): void;
   /** Events were lost, and the feed goes on from `place`. */
   onGap(gap: Gap, place: Place): void;
   /** After every round of reading, with its failure if it had one. */
@@ -141,7 +130,7 @@ export class StreamReader {
   #deliver(entries: Entry[]): void {
     for (const entry of entries) {
       if (entry.batch) this.#moveTo({ epoch: entry.batch.epoch, position: entry.batch.before });
-      this.listener.onEntry(entry);
+      this.listener.onEntry(entry, this.#place as Place);
       (this.#place as Place).position += entry.batch?.count ?? 1;
       this.#cursor = entry.id;
     }

@@ -13,6 +13,7 @@ import { Tokens } from '../auth/tokens';
 import { ErrorGroups } from '../errors/groups';
 import type { Feed } from '../live/feed';
 import { Log } from '../live/log';
+import type { Batch } from '../redis/batch';
 import { type Connection, createConnection, open } from '../redis/connection';
 import type { Endpoint } from '../redis/endpoint';
 import { Group } from '../redis/group';
@@ -89,11 +90,16 @@ export async function startWorkers(
   const locating = endpoint.canMove
     ? new Routine({ step: () => endpoint.recheck().then(() => false), idleMs: 250, onHealth: () => {} })
     : undefined;
-  feed.on('rows', () => {
+  const offer = (batch: Batch): void => {
+    for (const { offers } of Object.values(groups)) offers.add(batch);
+  };
+  feed.on('batch', offer).on('rows', () => {
     archiver.wake();
     watcher.wake();
   });
   const stop = async (): Promise<void> => {
+    feed.off('batch', offer);
+    for (const { offers } of Object.values(groups)) offers.end();
     const watchOnceMore = (): Promise<unknown> => watch(groups.watch, keys, settings).catch(() => {});
     await Promise.all([watcher.stop().then(watchOnceMore), refreshing.stop(), alerter.stop(), archiver.stop()]);
     await locating?.stop();

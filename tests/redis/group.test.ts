@@ -6,7 +6,7 @@ import { Group } from '../../lib/redis/group';
 import { keysOf } from '../../lib/redis/keys';
 import { Lock } from '../../lib/redis/lock';
 import { defer } from '../support/cleanup';
-import { startAgent } from '../support/feed';
+import { startAgent, startFeed } from '../support/feed';
 import { LIST, STREAM, startRedis } from '../support/redis';
 import { range, until } from '../support/wait';
 
@@ -23,7 +23,7 @@ async function setUp() {
     for (const [id] of await client.xpending(STREAM, 'test', '-', '+', 100))
       await client.xclaim(STREAM, 'test', 'dead', 0, id, 'IDLE', 60_000, 'JUSTID');
   };
-  return { client, redis, send, worker, age };
+  return { url, client, redis, send, worker, age };
 }
 
 async function drain(group) {
@@ -87,6 +87,35 @@ test('the group is made again when Redis is emptied', async () => {
   await client.flushall();
   await send('after', 2);
   expect(await drain(worker())).toEqual([[0, 2]]);
+});
+
+test('workers that are offered entries by a feed share them, each entry once and in its place', async () => {
+  const { url, client, send, worker, age } = await setUp();
+  const [feed, first, second] = [await startFeed(url), worker(), worker()];
+  const offered = new Set();
+  feed.on('batch', (batch) => offered.add(batch) && [first, second].map(({ offers }) => offers.add(batch)));
+  const arrive = (count) => send('a', count).then(() => feed.catchUp());
+  await drain(first);
+
+  await arrive(2);
+  await arrive(3);
+  const held = [];
+  await first.work(async (batches) => void held.push(...batches));
+  expect(held.map((batch) => offered.has(batch))).toEqual([true, true]);
+
+  await arrive(4);
+  expect([await drain(second), await drain(first)]).toEqual([[[5, 4]], []]);
+  await age();
+  expect(await drain(second)).toEqual([
+    [0, 2],
+    [2, 3],
+  ]);
+
+  await arrive(5);
+  await arrive(6);
+  await client.xtrim(STREAM, 'MAXLEN', 1);
+  expect(await drain(first)).toEqual([[14, 6]]);
+  expect(await first.progress()).toMatchObject({ backlog: 0, lost: 5 });
 });
 
 test("a lock has one holder, and a late release leaves the next holder's alone", async () => {

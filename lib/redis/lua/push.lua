@@ -2,20 +2,20 @@
 --
 -- KEYS: list, stream, state, the sender's mark
 -- ARGV: batch number, the sender's oldest unconfirmed batch number, list length (0 sends to the stream
---       alone), line count, lines, a note to keep with the mark
+--       alone), line count, lines, a note to keep with the mark, where the lines for the list start
 -- Replies with the number of the last batch accepted from this sender.
 
 local number, oldest, maxLength, size = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
-local lines, note = ARGV[5], ARGV[6]
+local lines, note, newestAt = ARGV[5], ARGV[6], tonumber(ARGV[7])
+
+-- A larger batch is cheaper to hand to the stream at once than to copy from the list later.
+local DIRECT_BYTES = 64 * 1024
 
 local function pushNewest()
-  local entries, count, start = {}, 0, 1
-  for i = 1, size do
+  local entries, count, start = {}, math.min(size, maxLength), newestAt + 1
+  for i = 1, count do
     local stop = string.find(lines, '\n', start, true) or #lines + 1
-    if i > size - maxLength then
-      count = count + 1
-      entries[count] = string.sub(lines, start, stop - 1)
-    end
+    entries[i] = string.sub(lines, start, stop - 1)
     start = stop + 1
   end
   for first = 1, count, 1000 do
@@ -24,14 +24,31 @@ local function pushNewest()
   redis.call('LTRIM', LIST, 0, maxLength - 1)
 end
 
+-- How many entries are unread, without a search: known when only agents have pushed since a timed anchor.
+local function unreadOfAgents()
+  local anchor, pushed, twins = unpack(redis.call('HMGET', STATE, 'anchor', 'pushed', 'twins'))
+  local isTimed = twins == '0' and anchor and string.find(anchor, '^{"time":"[^"]*Z","level":"%l+","host":')
+  return isTimed and redis.call('LINDEX', LIST, pushed) == anchor and tonumber(pushed)
+end
+
+local function canWaitInList()
+  if #lines >= DIRECT_BYTES then return false end
+  local unread = unreadOfAgents()
+  if not unread then
+    local cursor = readCursor(maxLength)
+    unread = cursor.lost and maxLength or cursor.unread
+  end
+  return unread + size + NEIGHBOURS < maxLength
+end
+
 local function pushToList()
-  local cursor = readCursor(maxLength)
-  if not cursor.lost and cursor.unread + size + NEIGHBOURS < maxLength then
+  if canWaitInList() then
     pushNewest()
     redis.call('HINCRBY', STATE, 'pushed', size)
     return
   end
-  -- The trim would drop entries that the admin app has not read, so do its copying for it.
+  -- Do the admin app's copying for it, so that the trim drops nothing that is unread.
+  local cursor = readCursor(maxLength)
   repeat cursor = copyUnread(cursor) until cursor.unread == 0
   removeMark(cursor)
   appendBatch(lines, size, 'events')

@@ -31,11 +31,31 @@ local function removeOldest(bytes)
   redis.call('XTRIM', STREAM, 'MINID', from)
 end
 
+local function usedBytes()
+  return redis.call('MEMORY', 'USAGE', STREAM, 'SAMPLES', 0) or 0
+end
+
+-- Each check notes the newest id and the bytes that came since the check before, as `ID:BYTES `. Such a
+-- stretch can later be removed whole, where `removeOldest` has to read it.
 local function trimStream(limit)
-  redis.call('HSET', STATE, 'limit', integer(limit), 'grown', 0)
-  local used = redis.call('MEMORY', 'USAGE', STREAM, 'SAMPLES', 0) or 0
-  local excess = used - (limit - limit / CHECKS_PER_LIMIT)
-  if excess > 0 then removeOldest(excess) end
+  local stretches, usedBefore, last = unpack(redis.call('HMGET', STATE, 'stretches', 'used', 'last'))
+  local used, step = usedBytes(), limit / CHECKS_PER_LIMIT
+  local grown = used - (tonumber(usedBefore) or 0)
+  if grown <= 0 or not stretches then stretches, grown = '', used end
+  stretches = stretches .. (last or '0-0') .. ':' .. integer(grown) .. ' '
+
+  while used > limit - step do
+    local id, bytes, later = string.match(stretches, '^(%S+):(%d+) (.*)$')
+    if later == '' or used - bytes < limit - 3 * step then
+      removeOldest(used - (limit - step))
+      local left = usedBytes()
+      used, stretches = left, id .. ':' .. integer(math.max(bytes - (used - left), 0)) .. ' ' .. later
+      break
+    end
+    redis.call('XTRIM', STREAM, 'MINID', id)
+    used, stretches = usedBytes(), later
+  end
+  redis.call('HSET', STATE, 'limit', integer(limit), 'grown', 0, 'used', integer(used), 'stretches', stretches)
 end
 
 local function noteGrowth(bytes)

@@ -2,11 +2,15 @@
 -- that the group will never get, and creates the group when Redis has been emptied.
 --
 -- KEYS: list, stream, state, the group's hash, dead letters
--- ARGV: group, consumer, milliseconds after which a pending entry is abandoned, most deliveries, most bytes
--- Replies with the epoch, whether there may be more, and each entry as id, fields and position.
+-- ARGV: group, consumer, milliseconds after which a pending entry is abandoned, most deliveries, most
+--       bytes, 1 if more offers are coming; then the offer (see `offers.ts`): its epoch, the id before it, and
+--       each entry's id, position and count
+-- Replies with the epoch, the group's position, 1 if there may be more, and the entries: an offered one as
+-- its place in the offer, and any other as id, fields and position.
 
 local DEAD = KEYS[5]
 local consumer, idleMs, maxDeliveries, maxBytes = ARGV[2], ARGV[3], tonumber(ARGV[4]), tonumber(ARGV[5])
+local areOffersComing, offerEpoch, beforeOffer, FIRST_OFFERED = ARGV[6] == '1', ARGV[7], ARGV[8], 9
 local MAX_ENTRIES, MAX_CONSUMERS = 500, 32
 local taken, bytes = {}, 0
 
@@ -46,6 +50,27 @@ local function claimAbandoned()
       end
     end
   until from == '0-0' or not hasRoom()
+end
+
+-- Returns whether reading is needless: the offer went on from the cursor, or the group is past it.
+local function claimOffered(cursor, position)
+  local previous = beforeOffer
+  for i = FIRST_OFFERED, #ARGV, 3 do
+    local id, before, size = ARGV[i], tonumber(ARGV[i + 1]), ARGV[i + 2]
+    if before >= position then
+      if previous ~= cursor or before ~= position then break end
+      if #redis.call('XCLAIM', STREAM, GROUP, consumer, 0, id, 'FORCE', 'JUSTID') == 0 then break end
+      redis.call('HSET', GROUP_HASH, id, ARGV[i + 1] .. ' ' .. size)
+      taken[#taken + 1] = (i - FIRST_OFFERED) / 3
+      cursor, position = id, position + size
+    end
+    previous = id
+  end
+  if #taken > 0 then
+    redis.call('XGROUP', 'SETID', STREAM, GROUP, cursor)
+    redis.call('HSET', GROUP_HASH, 'position', integer(position))
+  end
+  return #taken > 0 or #ARGV < FIRST_OFFERED or previous == ARGV[#ARGV - 2]
 end
 
 local function readNew(count, cursor, expected)
@@ -91,5 +116,9 @@ end
 if info.consumers > MAX_CONSUMERS then forgetIdleConsumers() end
 if info.pending > 0 then claimAbandoned() end
 local reclaimed = #taken > 0
-if not reclaimed then readNew(count, info['last-delivered-id'], tonumber(redis.call('HGET', GROUP_HASH, 'position'))) end
-return { count.epoch, (reclaimed or not hasRoom()) and 1 or 0, taken }
+local cursor, position = info['last-delivered-id'], tonumber(redis.call('HGET', GROUP_HASH, 'position'))
+local mayUseOffer = areOffersComing and position and (offerEpoch == count.epoch or offerEpoch == '')
+if not reclaimed and not (mayUseOffer and claimOffered(cursor, position)) then readNew(count, cursor, position) end
+
+position = tonumber(redis.call('HGET', GROUP_HASH, 'position')) or 0
+return { count.epoch, position, (reclaimed or bytes > 0 and not hasRoom()) and 1 or 0, taken }

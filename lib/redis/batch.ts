@@ -1,0 +1,26 @@
+import type { Gap } from '../event/event';
+
+/** A point between two events: how many came before it since the stream was created. */
+export interface Place {
+  epoch: string;
+  position: number;
+}
+
+/** A stream entry as encoded events, and the place just before it. */
+export interface Batch extends Place {
+  id: string;
+  count: number;
+  /** With no line break after the last. */
+  lines: Buffer;
+}
+
+export function placeAfter({ epoch, position, count }: Batch): Place {
+  return { epoch, position: position + count };
+}
+
+/** What lies between where a reader was and where it finds itself, if anything. */
+export function gapBetween(from: Place, to: Place, reason: string): Gap | undefined {
+  if (from.epoch !== to.epoch) return { count: null, reason: 'Redis was emptied' };
+  if (from.position > to.position) return { count: null, reason: 'Redis lost recent writes' };
+  return from.position < to.position ? { count: to.position - from.position, reason } : undefined;
+}
