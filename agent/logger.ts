@@ -55,10 +55,17 @@ function extend(bindings: Bindings | undefined, fields: object | undefined): str
   return json ? `${bindings.json},${json}` : bindings.json;
 }
 
-/** Copies getters without calling them, since they may throw. */
 function merge(base: Fields | undefined, fields: object): Fields {
-  const descriptors = { ...Object.getOwnPropertyDescriptors(base ?? {}), ...Object.getOwnPropertyDescriptors(fields) };
-  return Object.defineProperties({}, descriptors);
+  try {
+    return { ...base, ...fields };
+  } catch {
+    // A getter has thrown. Copied as it is, it costs only its own value.
+    const descriptors = {
+      ...Object.getOwnPropertyDescriptors(base ?? {}),
+      ...Object.getOwnPropertyDescriptors(fields),
+    };
+    return Object.defineProperties({}, descriptors);
+  }
 }
 
 function asFields(value: unknown): object | undefined {

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, type Option } from 'commander';
 import {
   byteSize,
@@ -59,6 +60,8 @@ async function serve(files: string[], flags: ServeFlags): Promise<void> {
   const dev = process.env.REDTAIL_DEV === '1';
   if (dev) process.env.NEXT_TELEMETRY_DISABLED = '1';
   const packageDir = fileURLToPath(new URL('..', import.meta.url));
+  // V8 weighs passing Buffers against the heap, which is small here: a storm would cause ten full collections a second.
+  setFlagsFromString('--heap-growing-percent=300');
   const { startServer } = await import('../server/server');
   const server = await startServer({
     ...flags,

@@ -7,7 +7,8 @@ export class ExactNumber {
   }
 }
 
-const MAY_ROUND = /[:,[]\s*-?\d{16}/;
+// With its first digits spelled out, the search skips ahead several characters at a time.
+const MAY_ROUND = /\d\d\d\d\d\d\d\d\d{8}(?<=[:,[]\s*-?\d{16})/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
 const LONG_INTEGER = /^-?\d{16,}$/;
 // Starts with a noncharacter, which Unicode reserves for a program's internal use.

@@ -19,8 +19,9 @@ export function isSecretHeader(text: unknown): boolean {
   return typeof text === 'string' && HEADER_NAME.test(text);
 }
 
-// Cheap enough to run on every string. Each rule below needs one of these to match.
-const HINT = /pass|pwd|secret|token|cookie|auth|key|sess|jwt|credential|bearer|sig|code=|:\/\/[^\s/]*@/i;
+const NAME_HINT = /pass|pwd|secret|token|cookie|auth|key|sess|jwt|credential|sig|code/i;
+// Cheap enough to run on every string. Each rule below needs this to match.
+const HINT = new RegExp(`(?:${NAME_HINT.source})[\\w-]{0,64}(?:\\]|%5D)?\\\\?["']? ?[=:]|bearer |://[^\\s/]*@`, 'i');
 
 const URL_PASSWORD = /(:\/\/[^\s:/@]*:)[^\s/]+(?=@)/g;
 const BEARER = /\b(bearer )(?=[a-z]*[\d._~+/=-])[\w.~+/=-]{8,}/gi;
@@ -62,7 +63,7 @@ function maskNamedValues(text: string): string {
   for (let match = NAME_AND_SEPARATOR.exec(text); match; match = NAME_AND_SEPARATOR.exec(text)) {
     const [, name = '', separator = ''] = match;
     const index = NAME_AND_SEPARATOR.lastIndex;
-    const found = HINT.test(name) && isSecretName(name) && findValue(text, index, name, separator);
+    const found = NAME_HINT.test(name) && isSecretName(name) && findValue(text, index, name, separator);
     if (!found) continue;
     masked += text.slice(copied, index) + found[1];
     copied = index + found[0].length;

@@ -15,8 +15,9 @@ const NEEDS_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
 const NEEDS_CARE = /["\\\x00-\x1f\ud800-\udfff=:]|[bB][eE][aA][rR][eE][rR] /;
 
 interface Name {
-  /** `,"name":` */
-  json: string;
+  /** `"name":`, and the same after a comma. */
+  first: string;
+  later: string;
   secret: boolean;
 }
 
@@ -32,7 +33,7 @@ function quote(text: string): string {
 }
 
 function describeName(key: string): Name {
-  const name = { json: `,${quote(key)}:`, secret: isSecretName(key) };
+  const name = { first: `${quote(key)}:`, later: `,${quote(key)}:`, secret: isSecretName(key) };
   if (names.size === MAX_CACHED_NAMES) names.clear();
   if (key.length <= 128) names.set(key, name);
   return name;
@@ -47,11 +48,10 @@ function holdsSecret(key: string, value: unknown): boolean {
   return typeof value !== 'number' || !isCountName(key);
 }
 
-/** The members of `object`, each with a comma before it. */
 function members(object: object, walk: Walk): string {
   let json = '';
   for (const key of Object.keys(object)) {
-    if (walk.chars > MAX_WALK_CHARS) return `${json},"…":"[too large]"`;
+    if (walk.chars > MAX_WALK_CHARS) return `${json}${json && ','}"…":"[too large]"`;
     const name = names.get(key) ?? describeName(key);
     let text: string | undefined;
     try {
@@ -61,8 +61,8 @@ function members(object: object, walk: Walk): string {
       text = '"[unreadable]"';
     }
     if (text === undefined) continue;
-    walk.chars += name.json.length + 2;
-    json += name.json + text;
+    walk.chars += name.later.length + 2;
+    json = json === '' ? name.first + text : json + name.later + text;
   }
   return json;
 }
@@ -114,7 +114,7 @@ function serializeObject(value: object, walk: Walk): string | undefined {
   try {
     const simple = isPlain(value) || Array.isArray(value) ? value : simplify(value);
     if (typeof simple !== 'object' || simple === null) return serializeValue(simple, walk);
-    return Array.isArray(simple) ? `[${items(simple, walk)}]` : `{${members(simple, walk).slice(1)}}`;
+    return Array.isArray(simple) ? `[${items(simple, walk)}]` : `{${members(simple, walk)}}`;
   } finally {
     walk.ancestors.pop();
   }
@@ -144,7 +144,7 @@ export function serializeFields(fields: object): string {
   try {
     const simple = isPlain(fields) ? fields : simplify(fields);
     const isRecord = typeof simple === 'object' && simple !== null && !Array.isArray(simple);
-    return members(isRecord ? simple : { value: simple }, { ancestors: [fields], chars: 0 }).slice(1);
+    return members(isRecord ? simple : { value: simple }, { ancestors: [fields], chars: 0 });
   } catch {
     return '"value":"[unreadable]"';
   }

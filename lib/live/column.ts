@@ -7,10 +7,12 @@ export class Column<Value> {
   /** For each row, its value's place in `values`. */
   readonly codes = new Uint16Array(SEGMENT_ROWS);
   readonly #codeOf = new Map<unknown, number>();
+  #lastKey: unknown;
 
   /** Values with the same `key` count as the same. */
   push(value: Value, key: unknown = value): void {
-    let code = this.#codeOf.get(key);
+    let code = this.count > 0 && key === this.#lastKey ? this.codes[this.count - 1] : this.#codeOf.get(key);
+    this.#lastKey = key;
     if (code === undefined) {
       code = this.values.push(value) - 1;
       this.#codeOf.set(key, code);

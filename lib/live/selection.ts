@@ -114,7 +114,6 @@ export class Selection {
   /** Settles rows until `end`, or until it has run the whole query on a few. */
   #scan(segment: Segment, hits: Hits, end: number): void {
     const matches = this.#matches;
-    const isRecent = segment.endRow + SEGMENT_ROWS > this.window.endRow;
     let index = hits.scanned;
     for (let tested = 0; index < end && tested < ROWS_PER_CLOCK_CHECK; index++) {
       const kind = segment.kinds[index] as number;
@@ -123,7 +122,7 @@ export class Selection {
         if (hits.bits[index] !== CANDIDATE) continue;
         hits.bits[index] = 0;
         tested++;
-        if (!matches(this.decoded.row(segment, index, isRecent))) continue;
+        if (!matches(this.decoded.row(segment, index))) continue;
       }
       hits.bits[index] = 1 << kind;
       hits.byKind[kind] = (hits.byKind[kind] as number) + 1;

@@ -10,13 +10,15 @@ import type { Window } from './window';
 
 /** Hands the same selection to everyone who asks the same thing, for as long as anyone holds it. */
 export class Views {
-  readonly #decoded = new DecodedRows();
+  readonly #decoded: DecodedRows;
   readonly #selections = new Map<string, WeakRef<Selection>>();
   readonly #unused = new FinalizationRegistry<string>((key) => {
     if (!this.#selections.get(key)?.deref()) this.#selections.delete(key);
   });
 
-  constructor(private readonly window: Window) {}
+  constructor(private readonly window: Window) {
+    this.#decoded = new DecodedRows(window);
+  }
 
   /** Throws a `QueryError`. */
   open(filter: Filter): View {

@@ -13,6 +13,8 @@ export interface Subject {
   readonly kind: number;
   readonly line: string;
   readonly event: LogEvent;
+  /** Whether `event` has been made already. */
+  readonly isParsed?: boolean;
   /** See `shapeOf`. */
   readonly shape: string;
 }
@@ -63,9 +65,9 @@ function fitsWildcards(parts: readonly string[]): ValueTest {
 }
 
 /** Rules out, without parsing, a line in which `text` cannot be. Colour codes may interrupt the text. */
-function lineMayContain(text: string): (line: string) => boolean {
+function lineMayContain(text: string): Matcher {
   const pattern = anyCase(escapeRegex(JSON.stringify(text).slice(1, -1)));
-  return (line) => pattern.test(line) || line.includes('\\u001b');
+  return (subject) => subject.isParsed || pattern.test(subject.line) || subject.line.includes('\\u001b');
 }
 
 function compileField(path: string, parts: readonly string[]): Matcher {
@@ -74,7 +76,7 @@ function compileField(path: string, parts: readonly string[]): Matcher {
   // `localhost:6379` and `App.java:42` look like conditions. Where there is no such field, they are text.
   const asText = parts.length === 1 ? contains(`${path}:${parts[0]}`) : undefined;
   return (subject) => {
-    if (!mayContain(subject.line)) return false;
+    if (!mayContain(subject)) return false;
     const { event } = subject;
     if (someValueAt(event, path, fits)) return true;
     return asText !== undefined && someValue(event, asText) && !someValueAt(event, path, () => true);
@@ -90,7 +92,7 @@ export function compileQuery(query: Query): Matcher {
     case 'text': {
       const mayContain = lineMayContain(query.text);
       const test = contains(query.text);
-      return (subject) => mayContain(subject.line) && someValue(subject.event, test);
+      return (subject) => mayContain(subject) && someValue(subject.event, test);
     }
     case 'regex':
     case 'fieldRegex': {
@@ -106,7 +108,7 @@ export function compileQuery(query: Query): Matcher {
       const mayContain = lineMayContain(query.path.split('.').at(-1) as string);
       const compare = COMPARISONS[query.comparison];
       const test: ValueTest = (value) => NUMBER.test(value) && compare(Number(value), query.value);
-      return (subject) => mayContain(subject.line) && someValueAt(subject.event, query.path, test);
+      return (subject) => mayContain(subject) && someValueAt(subject.event, query.path, test);
     }
     case 'pattern': {
       const expression = new RegExp(patternExpression(query.text));
