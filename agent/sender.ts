@@ -13,6 +13,7 @@ import { Backlog, type Lines, startOfNewest } from './backlog';
 import { Heartbeat } from './heartbeat';
 import { Link } from './link';
 import { sendBlocking } from './send-blocking';
+import { Waiters } from './waiters';
 
 const BATCH_BYTES = 1024 * 1024;
 const MAX_LINGER_MS = 20;
@@ -55,18 +56,13 @@ interface Batch extends Lines {
   note: string;
 }
 
-interface Waiter {
-  isDone(): boolean;
-  settle(done: boolean): void;
-}
-
 /** Delivers encoded events to Redis once each and in order, within a fixed amount of memory. */
 export class Sender {
   readonly heartbeat: Heartbeat;
   readonly #keys: string[];
   readonly #backlog: Backlog;
   readonly #link: Link;
-  readonly #waiters = new Set<Waiter>();
+  readonly #waiters = new Waiters();
   #unconfirmed: Batch[] = [];
   #unconfirmedBytes = 0;
   #nextNumber: number;
@@ -164,13 +160,13 @@ export class Sender {
   flush(patienceMs: number): Promise<boolean> {
     const written = this.#written;
     this.#send();
-    return this.#until(() => this.#covered >= written && this.#abandoned === 0, patienceMs);
+    return this.#waiters.until(() => this.#covered >= written && this.#abandoned === 0, patienceMs);
   }
 
   /** For a source that can wait: resolves once there is room to write more without dropping any. */
   async room(): Promise<void> {
     const limit = Math.min(this.options.maxBufferBytes / 4, 4 * BATCH_BYTES);
-    await this.#until(() => this.#backlog.bytes + this.#unconfirmedBytes < limit, Number.POSITIVE_INFINITY);
+    await this.#waiters.until(() => this.#backlog.bytes + this.#unconfirmedBytes < limit, Number.POSITIVE_INFINITY);
   }
 
   close(): void {
@@ -178,31 +174,7 @@ export class Sender {
     this.heartbeat.stop();
     this.#link.close();
     this.hooks.onClose?.();
-    for (const waiter of this.#waiters) waiter.settle(false);
-  }
-
-  #until(isDone: () => boolean, patienceMs: number): Promise<boolean> {
-    if (isDone() || this.#closed) return Promise.resolve(isDone());
-    return new Promise((resolve) => {
-      let covered = this.#covered;
-      // This timer is also what keeps the process alive for a caller that awaits.
-      const timer = setInterval(
-        () => {
-          if (covered === this.#covered && Number.isFinite(patienceMs)) waiter.settle(false);
-          covered = this.#covered;
-        },
-        Math.min(patienceMs, 2 ** 30),
-      );
-      const waiter: Waiter = {
-        isDone,
-        settle: (done) => {
-          clearInterval(timer);
-          this.#waiters.delete(waiter);
-          resolve(done);
-        },
-      };
-      this.#waiters.add(waiter);
-    });
+    this.#waiters.close();
   }
 
   #schedule(): void {
@@ -300,7 +272,7 @@ export class Sender {
       this.#covered += batch.covers;
     }
     this.#problem = undefined;
-    for (const waiter of this.#waiters) if (waiter.isDone()) waiter.settle(true);
+    this.#waiters.noteProgress();
   }
 
   #report(error: unknown): void {

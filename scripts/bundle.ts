@@ -1,8 +1,9 @@
 // Builds the `redtail` command into dist/ and the agent's package into agent/dist/.
 
 import { execFileSync } from 'node:child_process';
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build } from 'esbuild';
+import { AGENT_PACKAGE } from '../lib/protocol/http';
 
 const COMMON: BuildOptions = {
   bundle: true,
@@ -81,5 +82,14 @@ async function bundleAgent(): Promise<void> {
   }
 }
 
+/** The server hands this out. The settings of an npm command that this runs under must not reach it. */
+function packAgent(): void {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_config_(?!cache)/i.test(name)));
+  const args = ['pack', './agent', '--silent', '--ignore-scripts', '--pack-destination', 'dist'];
+  const name = execFileSync('npm', args, { env: env as NodeJS.ProcessEnv, encoding: 'utf8' }).trim();
+  renameSync(`dist/${name}`, `dist/${AGENT_PACKAGE}`);
+}
+
 for (const folder of ['dist', 'agent/dist']) rmSync(folder, { recursive: true, force: true });
 await Promise.all([bundleCommand(), bundleAgent()]);
+packAgent();

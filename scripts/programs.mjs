@@ -10,6 +10,7 @@ const PROGRAMS = {
   nginx: ['nginx-light'],
   logrotate: ['logrotate'],
   curl: ['curl'],
+  git: ['git'],
   logger: ['bsdutils'],
   php: ['php-cli'],
   python3: ['python3'],

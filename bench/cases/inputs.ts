@@ -6,12 +6,13 @@ import { resourceFromAttributes } from '@opentelemetry/resources';
 import { InMemoryLogRecordExporter, LoggerProvider, SimpleLogRecordProcessor } from '@opentelemetry/sdk-logs';
 import { Redis } from 'ioredis';
 import type { SourcesReport } from '../../lib/protocol/console';
+import { freePort } from '../../lib/server/listen';
 import { sampleEvents } from '../harness/events';
 import { api } from '../harness/fill';
 import { sampleLines } from '../harness/lines';
 import { Trial } from '../harness/processes';
 import { figure, type Table } from '../harness/report';
-import { freePort, type RedtailTarget, startRedtail } from '../harness/targets';
+import { type RedtailTarget, startRedtail } from '../harness/targets';
 
 const SIZES = [50_000, 500_000];
 const BATCH = 1000;

@@ -1,9 +1,10 @@
 // What request logging costs an Express server.
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { freePort } from '../../lib/server/listen';
 import { ask, Trial } from '../harness/processes';
 import { figure, medians, type Table } from '../harness/report';
-import { freePort, startRedis } from '../harness/targets';
+import { startRedis } from '../harness/targets';
 import type { WebResult, WebSettings } from '../workers/web';
 
 type Load = (options: object) => Promise<{ requests: { total: number }; duration: number }>;

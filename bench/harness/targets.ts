@@ -4,9 +4,9 @@ import type { ChildProcess } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '../../lib/server/listen';
 import { startPrivateRedis } from '../../lib/server/private-redis';
 import { REDTAIL, type Trial } from './processes';
 import { ROOT } from './root';
@@ -29,14 +29,6 @@ export const LABELS: Record<TargetName, string> = {
   stream: 'Redtail, stream',
   frontail: 'frontail',
 };
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
 
 async function untilServing(child: ChildProcess, url: string, init?: RequestInit): Promise<void> {
   child.stdout?.resume();

@@ -47,6 +47,8 @@ export function useFeedScroll(store: FeedStore, rows: readonly Row[], following:
     if (!following || !element) return;
     element.scrollTop = element.scrollHeight;
     lastTop.current = element.scrollTop;
+    // A pause may come before the scroll event does, and must keep the rows that are under the pointer.
+    virtualizer.scrollOffset = element.scrollTop;
     const drawn = [...element.querySelectorAll<HTMLElement>('[data-index]')];
     drawnPx.current = new Map(drawn.map((row) => [rows[Number(row.dataset.index)]?.key, row.offsetHeight]));
   });
@@ -60,6 +62,11 @@ export function useFeedScroll(store: FeedStore, rows: readonly Row[], following:
   useEffect(() => {
     if (rows.length * ROW_PX < viewPx + LOAD_WITHIN_PX) void store.loadOlder();
   }, [store, rows, viewPx]);
+
+  // One jump from the live end to the top is over before the pause, and no further scroll can follow it.
+  useEffect(() => {
+    if (!following && scroller.current?.scrollTop === 0) void store.loadOlder();
+  }, [store, following]);
 
   const sought = useFeed(store, 'sought');
   const reveal = useEffectEvent((id: string) => {

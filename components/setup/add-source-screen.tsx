@@ -10,7 +10,7 @@ import { printQuery } from '@/lib/query/print';
 import { Notice } from '../shell/notice';
 import { Failure } from '../shell/screen-bar';
 import { Scroller } from '../shell/scroller';
-import { RECIPES } from './recipes';
+import { installAgent, NEED_AGENT, RECIPES } from './recipes';
 import { Snippet } from './snippet';
 
 const REFRESH_MS = 500;
@@ -85,6 +85,7 @@ export function AddSourceScreen(): ReactElement {
           </p>
         )}
         <Failure message={action.error} />
+        {NEED_AGENT.includes(kind) && <Snippet title="Install the agent" code={installAgent(baseUrl())} />}
         <Snippet title={kind} code={code} />
         {code.includes('PASSWORD') && <p className="text-dim">Put your Redis password in place of PASSWORD.</p>}
         <Arrival key={service} service={service} />

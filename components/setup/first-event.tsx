@@ -1,10 +1,10 @@
 import { type ReactElement, use } from 'react';
 import { navigate } from '@/lib/client/address';
-import { useApi } from '@/lib/client/api';
+import { baseUrl, useApi } from '@/lib/client/api';
 import { IsAdmin } from '@/lib/client/role';
 import type { Setup } from '@/lib/protocol/http';
 import { Notice } from '../shell/notice';
-import { shellWord } from './recipes';
+import { installAgent, shellWord } from './recipes';
 import { Snippet } from './snippet';
 
 export function FirstEvent(): ReactElement {
@@ -31,6 +31,7 @@ export function FirstEvent(): ReactElement {
       <Snippet
         title="From a Node.js server"
         code={[
+          `// ${installAgent(baseUrl())}`,
           "import { createAgent } from 'redtail-agent';",
           '',
           `const log = createAgent({ redis: ${JSON.stringify(setup.redis)}, key: ${JSON.stringify(setup.key)} });`,

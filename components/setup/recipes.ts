@@ -1,4 +1,4 @@
-import type { Setup } from '@/lib/protocol/http';
+import { AGENT_PACKAGE, type Setup } from '@/lib/protocol/http';
 
 export interface Target extends Setup {
   /** This server's address, ending in a slash. */
@@ -12,16 +12,24 @@ export function shellWord(text: string): string {
   return /^[\w:/@.-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+/** The recipes that start by installing the agent. */
+export const NEED_AGENT: readonly string[] = ['Node.js', 'Log files'];
+
+export function installAgent(url: URL): string {
+  return `curl -fO ${shellWord(url.href + AGENT_PACKAGE)} && npm install ./${AGENT_PACKAGE}`;
+}
+
 const json = JSON.stringify;
 
 function php({ redis, key, service }: Target): string {
   if (!redis.startsWith('redis://'))
     return '// Connect to the master as your other PHP code does, then LPUSH JSON to the list.';
-  const { hostname, port, username, password } = new URL(redis);
+  const { hostname, port, username, password, pathname } = new URL(redis);
+  const db = Number(pathname.slice(1));
   const quoted = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;
   const credentials = [username || 'default', password].map(decodeURIComponent).map(quoted);
   return `$redis = new Redis();
-$redis->connect(${quoted(hostname)}, ${port || 6379});${password ? `\n$redis->auth([${credentials.join(', ')}]);` : ''}
+$redis->connect(${quoted(hostname)}, ${port || 6379});${password ? `\n$redis->auth([${credentials.join(', ')}]);` : ''}${db ? `\n$redis->select(${db});` : ''}
 $redis->lPush(${quoted(key)}, json_encode(['level' => 'info', 'message' => 'hello', 'service' => '${service}', 'host' => gethostname()]));`;
 }
 
@@ -35,12 +43,7 @@ export const RECIPES: Record<string, (target: Target) => string> = {
 const log = createAgent({ redis: ${json(redis)}, key: ${json(key)}, service: '${service}' });
 log.info('hello');`,
 
-  'Log files': ({
-    command,
-    redis,
-    key,
-    service,
-  }) => `${command.map(shellWord).join(' ')} ship '/var/log/${service}/*.log' \\
+  'Log files': ({ redis, key, service }) => `npx --no redtail-agent '/var/log/${service}/*.log' \\
   --redis ${shellWord(redis)} --key ${shellWord(key)} --service ${service}`,
 
   OpenTelemetry: ({ url, token, service }) => `export OTEL_SERVICE_NAME=${service}

@@ -19,6 +19,7 @@ export interface Notice {
 }
 
 export interface Post {
+  url: URL;
   body: string;
   headers: Record<string, string>;
 }
@@ -71,5 +72,8 @@ export function postFor(target: Target, notice: Notice, nowMs: number): Post {
     headers['X-Redtail-Signature'] =
       `sha256=${createHmac('sha256', target.secret).update(`${timestamp}.${body}`).digest('hex')}`;
   }
-  return { body, headers };
+  const url = new URL(target.url);
+  // Otherwise Discord answers before it has saved the message, and hides any failure to.
+  if (target.type === 'discord') url.searchParams.set('wait', 'true');
+  return { url, body, headers };
 }

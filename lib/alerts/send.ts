@@ -45,7 +45,7 @@ export function guarded(resolve: LookupFunction): LookupFunction {
 export function send(target: Target, notice: Notice): Promise<Outcome> {
   const refusal = refusalOf(target.url);
   if (refusal) return Promise.resolve({ isDelivered: false, mayRetry: false, detail: refusal });
-  const { body, headers } = postFor(target, notice, Date.now());
+  const { url, body, headers } = postFor(target, notice, Date.now());
   const options = {
     method: 'POST',
     headers,
@@ -54,7 +54,7 @@ export function send(target: Target, notice: Notice): Promise<Outcome> {
     signal: AbortSignal.timeout(TIMEOUT_MS),
   };
   return new Promise((resolve) => {
-    (/^https:/i.test(target.url) ? httpsRequest : httpRequest)(target.url, options, (response) => {
+    (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, options, (response) => {
       const { statusCode: status = 0, headers } = response;
       response.destroy();
       resolve({

@@ -13,12 +13,12 @@ import { parseRunnable } from '../query/match';
 import { splitLevels } from '../query/tree';
 import type { Place } from '../redis/batch';
 import type { ArchiveFile } from './catalog';
+import type { CountCache } from './count-cache';
 import type { Cell, Database, Statement } from './database';
 import { ROW_GROUP_ROWS, readingOf, setAsideIfDamaged } from './parquet';
 import { ISO_TIME, SqlBuilder } from './sql';
 
 const MAX_FACET_VALUES = 2000;
-const MAX_CACHED_ROWS = 200_000;
 const NOTHING: Picked = { rows: Buffer.alloc(0), count: 0, isFull: false };
 const SOURCE = `',"host":' || to_json(host) || ',"service":' || to_json(service)`;
 const LINE = `'{"id":"' || id || CASE WHEN level = 'gap'
@@ -27,26 +27,6 @@ const LINE = `'{"id":"' || id || CASE WHEN level = 'gap'
     || coalesce(',"truncated":{"originalBytes":' || original_bytes || '}', '') END || '}' || chr(10)`;
 
 const underWay = new WeakSet<Search>();
-
-/** Files never change, so an overview that is asked for every second counts each one once. */
-export class CountCache {
-  readonly #results = new Map<string, Cell[][]>();
-  #rows = 0;
-
-  async get<Row extends Cell[]>(statement: Statement, run: () => Promise<Row[]>): Promise<Row[]> {
-    const key = JSON.stringify(statement);
-    const known = this.#results.get(key) as Row[] | undefined;
-    if (known) return known;
-    const rows = await run();
-    this.#rows += rows.length + key.length / 100;
-    if (this.#rows > MAX_CACHED_ROWS) {
-      this.#results.clear();
-      this.#rows = 0;
-    }
-    this.#results.set(key, rows);
-    return rows;
-  }
-}
 
 export interface Searching {
   database: Database;

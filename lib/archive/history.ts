@@ -15,8 +15,9 @@ import { type Entry, toBatch, toEntry } from '../redis/entry';
 import type { Group } from '../redis/group';
 import type { Keys } from '../redis/keys';
 import { type Folder, listArchive } from './catalog';
+import { CountCache } from './count-cache';
 import { Database } from './database';
-import { CountCache, FilePart, type Searching } from './file-part';
+import { FilePart, type Searching } from './file-part';
 import { listSpool, readSpool, type SpoolFile, stretchEnds } from './spool';
 import { windowOf } from './stretch';
 

@@ -5,7 +5,7 @@ import { isUtf8 } from 'node:buffer';
 import type { GapRecord, LogEvent } from '../event/event';
 import { GAP } from '../event/level';
 import { DraftEncoder } from '../event/line';
-import { hostAt, stringEnd } from '../event/line-bytes';
+import { hostAt, LEVEL_OFFSET, stringEnd } from '../event/line-bytes';
 import { ID_OPENING, parseRecord } from '../event/record';
 import type { Segment } from '../live/segment';
 import { shapeOf } from '../patterns/shape';
@@ -18,7 +18,7 @@ const TAB = 0x09;
 const BRACE = 0x7d;
 const FIELDS = Buffer.from('","fields":{');
 const TRUNCATED = Buffer.from('"originalBytes":');
-const LEVEL_AT = '{"time":"2027-01-02T10:00:00.123Z","level":"'.length;
+
 const shapeCells = new WeakMap<Shape, Buffer>();
 
 function cell(text: string | undefined): string {
@@ -68,7 +68,7 @@ function tabsOf(bytes: Buffer, offset: number, start: number, end: number): numb
     return undefined;
   // biome-ignore format: pairs
   return [
-    offset + ID_OPENING.length - 1, start - 1, start + 8, start + 33, start + LEVEL_AT - 1, host - '","host":"'.length,
+    offset + ID_OPENING.length - 1, start - 1, start + 8, start + 33, start + LEVEL_OFFSET - 1, host - '","host":"'.length,
     host - 1, hostEnd, service - 1, serviceEnd, message - 1, messageEnd, fields - 1, end - 2,
   ];
 }

@@ -39,11 +39,15 @@ export function resolveRemote(flags: RemoteFlags): Remote {
   return { url: new URL(given.pathname.replace(/\/?$/, '/'), given.origin), token };
 }
 
+export function unreachable(url: URL): Error {
+  return new Error(`Cannot reach Redtail at ${url.href}. Start it, or correct --url.`);
+}
+
 /** Throws the server's own message on a refusal. */
 export async function callRemote({ url, token }: Remote, path: string, init: RequestInit = {}): Promise<Response> {
   const response = await fetch(new URL(path, url), { ...init, headers: { authorization: `Bearer ${token}` } }).catch(
     () => {
-      throw new Error(`Cannot reach Redtail at ${url.href}. Start it, or correct --url.`);
+      throw unreachable(url);
     },
   );
   if (response.ok) return response;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { flag, say, UsageError, wholeNumber } from '../../agent/flags';
 import { printRows } from './output';
-import { type RemoteFlags, resolveRemote, withRemoteFlags } from './remote';
+import { type RemoteFlags, resolveRemote, unreachable, withRemoteFlags } from './remote';
 
 interface TailFlags extends RemoteFlags {
   last: number;
@@ -25,7 +25,7 @@ async function tail(words: string[], flags: TailFlags): Promise<void> {
           reject(new Error('The server refused the token. Give one that may read with --token.'));
         if (connection.state === 'stalled') say(connection.problem);
         if (connection.state !== 'offline') return;
-        if (state === 'starting') reject(new Error(`Cannot reach Redtail at ${url.href}. Start it, or correct --url.`));
+        if (state === 'starting') reject(unreachable(url));
         if (state === 'following') say('The connection was lost. Reconnecting…');
         state = 'interrupted';
       },

@@ -7,7 +7,7 @@ export const QUOTE = 0x22;
 export const BACKSLASH = 0x5c;
 
 const TIME_OFFSET = '{"time":"'.length;
-const LEVEL_OFFSET = '{"time":"2027-01-02T10:00:00.123Z","level":"'.length;
+export const LEVEL_OFFSET = '{"time":"2027-01-02T10:00:00.123Z","level":"'.length;
 const GAP_INITIAL = 'g'.charCodeAt(0);
 const KIND_BY_INITIAL = new Uint8Array(256).fill(LEVELS.indexOf('unknown'));
 for (const [kind, level] of LEVELS.entries()) KIND_BY_INITIAL[level.charCodeAt(0)] = kind;

@@ -1,3 +1,5 @@
+import { matchAt } from './regex';
+
 export const MASK = '[masked]';
 
 const SECRET_NAME =
@@ -32,11 +34,6 @@ const BRACKETED = /\[[^\]\n]*\]|\{[^}\n]*\}/y;
 const WORD = /[^\s&"',;)}\]]+/y;
 const COOKIES = /[^\s";]+(?:; ?[^\s";]+)*/y;
 const CREDENTIALS = /(?:digest|aws4-\S+) [^\n]*|(?:(?:basic|bearer|token|negotiate|ntlm|apikey) +)?[^\s&"']+/iy;
-
-function matchAt(pattern: RegExp, text: string, index: number): string | undefined {
-  pattern.lastIndex = index;
-  return pattern.exec(text)?.[0];
-}
 
 /** The secret that follows `name` and `separator` at `index`, and the text to put in its place. */
 function findValue(text: string, index: number, name: string, separator: string): [string, string] | undefined {

@@ -5,6 +5,7 @@
 
 import type { Draft, Fields } from '../event/event';
 import { distinctSeverity, type Level } from '../event/level';
+import { matchAt } from '../event/regex';
 import type { Context, Reading } from './context';
 import { declaredLevel } from './declared-level';
 import { levelOfLetter } from './structured';
@@ -33,11 +34,6 @@ interface Header {
   word?: Span;
   /** A time that could not be read, and so stays in the text. */
   ambiguous?: boolean;
-}
-
-function matchAt(pattern: RegExp, text: string, index: number): string | undefined {
-  pattern.lastIndex = index;
-  return pattern.exec(text)?.[0];
 }
 
 function takeTime(header: Header, line: string, at: number, context: Context): number | undefined {

@@ -5,6 +5,9 @@ export const MAX_PAGE_EVENTS = 10_000;
 /** With `format=ndjson`, this header holds `next`. */
 export const NEXT_HEADER = 'Redtail-Next';
 
+/** The agent's npm package, which the server hands to anyone under this name. */
+export const AGENT_PACKAGE = 'redtail-agent.tgz';
+
 export interface EventsPage {
   /** Newest first. */
   events: FeedRecord[];

@@ -31,10 +31,8 @@ export function isOutage(error: unknown): boolean {
   const { name, message } = error as Error;
   if (name === 'ReplyError') return !isLasting(error);
   return (
-    /^(?:MaxRetries|Cluster)/.test(name) ||
-    /^(?:Command aborted|Command timed out|Connection is|Stream isn't|Socket timeout|Cluster isn't|Too many Cluster|All sentinels|None of startup)/.test(
-      message,
-    )
+    name === 'MaxRetriesPerRequestError' ||
+    /^(?:Command aborted|Command timed out|Connection is|Stream isn't|Socket timeout)/.test(message)
   );
 }
 

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { Tokens } from '../auth/tokens';
 import { ROLES } from '../protocol/access';
-import type { Setup } from '../protocol/http';
 import { readJson } from './body';
 import { HttpError } from './reply';
 import { jsonRoute, type Routes } from './route';
@@ -11,11 +10,9 @@ const name = z
   .string()
   .regex(/^[\p{L}\p{N}][\p{L}\p{N} _.@-]{0,63}$/u, 'must be up to 64 letters, digits, spaces and _.@-');
 
-export function accessRoutes(tokens: Tokens, setup: Setup): Routes {
+export function accessRoutes(tokens: Tokens): Routes {
   return {
     'GET /api/me': jsonRoute('read', ({ who }) => who),
-    // It holds the password of the private Redis.
-    'GET /api/setup': jsonRoute('admin', () => setup),
     'GET /api/tokens': jsonRoute('admin', () => tokens.refresh().then(() => ({ tokens: tokens.all }))),
     'POST /api/tokens': jsonRoute('admin', async ({ request }) => {
       const wanted = z.object({ name, role: z.enum(ROLES) }).parse(await readJson(request));

@@ -1,6 +1,15 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
-import { type AddressInfo, isIPv6 } from 'node:net';
+import { type AddressInfo, createServer, isIPv6 } from 'node:net';
+
+/** A port that nothing on loopback listens on. Rejects if `wanted` is given and is taken. */
+export async function freePort(wanted: number = 0): Promise<number> {
+  const server = createServer().listen(wanted, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
 
 /** Listens, and returns the address at which this machine reaches the server. */
 export async function listen(server: Server, host: string, port: number): Promise<string> {

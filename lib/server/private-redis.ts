@@ -3,7 +3,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { newSecret } from '../auth/token';
@@ -11,6 +10,7 @@ import { createConnection, open } from '../redis/connection';
 import { privateRedisUrlFile, readSaved } from '../redis/data-dir';
 import { Endpoint } from '../redis/endpoint';
 import type { Config } from './config';
+import { freePort } from './listen';
 import { findRedisProgram, type RedisProgram } from './redis-program';
 
 const PREDECESSOR_WAIT_MS = 5000;
@@ -25,19 +25,6 @@ type Settings = Pick<Config, 'dataDir' | 'env' | 'say'>;
 export interface PrivateRedis {
   url: string;
   stop(): Promise<void>;
-}
-
-/** `port` if it is free, or for 0 any free port. */
-async function claimPort(port: number): Promise<number | undefined> {
-  const server = createServer().listen(port, '127.0.0.1');
-  try {
-    await once(server, 'listening');
-    return (server.address() as AddressInfo).port;
-  } catch {
-    return undefined;
-  } finally {
-    await new Promise((resolve) => server.close(resolve));
-  }
 }
 
 async function stateOf(url: string): Promise<'ready' | 'loading' | 'absent'> {
@@ -60,14 +47,14 @@ async function chooseUrl({ dataDir, say }: Settings): Promise<URL> {
   if (saved) {
     // The Redis of a server that was just killed may still be writing out its data.
     for (const deadline = Date.now() + PREDECESSOR_WAIT_MS; Date.now() < deadline; await sleep(POLL_MS)) {
-      if (await claimPort(Number(url.port))) return url;
+      if (await freePort(Number(url.port)).catch(() => false)) return url;
     }
     if ((await stateOf(saved)) !== 'absent') {
       throw new Error(`Another Redtail is using ${dataDir}. Stop it, or give this one its own --data-dir.`);
     }
     say(`Port ${url.port} is taken, so the private Redis moves. Agents need its new address.`);
   }
-  url.port = String(await claimPort(0));
+  url.port = String(await freePort());
   await writeFile(privateRedisUrlFile(dataDir), `${url}\n`, { mode: 0o600 });
   return url;
 }

@@ -3,7 +3,6 @@
 import { mkdir } from 'node:fs/promises';
 import { createServer, type IncomingHttpHeaders, type RequestListener } from 'node:http';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Access } from '../auth/access';
 import { foreignReason } from '../auth/origin';
@@ -13,7 +12,6 @@ import { type Connection, createConnection, open } from '../redis/connection';
 import { Endpoint } from '../redis/endpoint';
 import { explainFailure } from '../redis/failure';
 import { keysOf } from '../redis/keys';
-import { withoutPasswords } from '../redis/url';
 import { accessRoutes } from './access-routes';
 import type { Config } from './config';
 import { feedRoutes } from './feed-routes';
@@ -25,6 +23,7 @@ import { listen } from './listen';
 import { builtPages, livePages } from './pages';
 import { startPrivateRedis } from './private-redis';
 import { sendError } from './reply';
+import { setupRoutes } from './setup-routes';
 import { attachSocket } from './socket';
 import { teamRoutes } from './team-routes';
 import { startWorkers } from './workers';
@@ -113,18 +112,13 @@ async function start(config: Config, cleanups: Cleanup[]): Promise<Omit<RunningS
     foreignReason: (headers: IncomingHttpHeaders) => foreignReason(headers, ownNames, config.publicUrl),
     onError: (error: unknown) => config.say(`Unexpected failure: ${(error as Error).stack ?? error}`),
   };
-  const setup = {
-    redis: config.redis ? withoutPasswords(redisUrl) : redisUrl,
-    key: config.key,
-    syslogPort: config.syslog[0]?.port,
-    command: ['node', join(config.packageDir, 'dist', 'redtail.js')],
-  };
   const routes = {
     ...healthRoutes(workers),
     ...feedRoutes(workers),
     ...teamRoutes(workers),
     ...ingestRoutes(workers, config, endpoint),
-    ...accessRoutes(workers.tokens, setup),
+    ...accessRoutes(workers.tokens),
+    ...setupRoutes(config, redisUrl),
   };
   const pages = config.dev ? await livePages(config.packageDir) : builtPages(config.packageDir);
   handle = createHandler({ ...guards, routes, pages, secure: config.publicUrl?.protocol === 'https:' });

@@ -77,6 +77,7 @@ test('new errors are one message, in which log text can neither mention nor form
   log.error('another');
   await until(() => posts.length === 2);
   const [discord, slack] = posts.sort((a, b) => a.path.localeCompare(b.path)).map(({ json }) => json);
+  expect(posts.map(({ path }) => path)).toEqual(['/discord?wait=true', '/slack']);
   expect(discord.allowed_mentions).toEqual({ parse: [] });
   expect(discord.content.split('```')).toEqual([
     expect.stringContaining('2 new or returned errors'),

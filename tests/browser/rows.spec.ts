@@ -101,6 +101,18 @@ for (const search of ['', 'wrap=1']) {
   });
 }
 
+test('each jump to the top loads older rows, the one from the live end too', async ({ page, server }) => {
+  await server.redis.client.lpush(LIST, ...range(900).map((n) => `line ${n};`));
+  await signIn(page, server);
+  await expect(page.getByText('line 899;')).toBeInViewport();
+  const log = page.getByRole('log');
+  for (const first of [700, 500, 300]) {
+    await log.evaluate((element) => element.scrollTo(0, 0));
+    await expect(page.getByText(`line ${first};`)).toBeInViewport();
+    await expect.poll(() => log.evaluate((element) => element.scrollTop)).toBeGreaterThan(0);
+  }
+});
+
 test('a selection or an open menu holds the rows still while events arrive', async ({ page, server }) => {
   await signIn(page, server);
   flood(server, 2000);

@@ -17,7 +17,7 @@ test('the snippets work as they are shown, and the screen confirms each first ev
     await page.getByRole('button', { name: kind }).click();
     await page.waitForResponse(/after=/);
     await expect(page.getByText('Waiting for the first event')).toBeVisible();
-    expect(await run(await page.locator('pre').innerText()).ended).toBe(0);
+    expect(await run(await page.locator('pre').last().innerText()).ended).toBe(0);
     await expect(page.getByText('It works. The first event was: hello')).toBeVisible();
   }
 });

@@ -10,7 +10,7 @@ import { range } from '../support/wait';
 const ANYONE = ['none', 'ingest', 'viewer', 'admin'];
 // biome-ignore format: a table
 const ALLOWED = [
-  [ANYONE, ['GET /healthz', 'GET /readyz']],
+  [ANYONE, ['GET /healthz', 'GET /readyz', 'GET /redtail-agent.tgz']],
   [['ingest', 'admin'], ['POST /api/ingest', 'POST /v1/logs']],
   [['viewer', 'admin'], [
     'GET /', 'GET /api/events', 'GET /api/event', 'GET /api/export', 'GET /api/overview', 'GET /api/fields', 'GET /api/sources',

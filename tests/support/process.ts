@@ -1,10 +1,11 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { defer } from './cleanup';
 import { until } from './wait';
+
+export { freePort } from '../../lib/server/listen';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const REDTAIL = join(ROOT, 'dist', 'redtail.js');
@@ -82,14 +83,6 @@ export function script(code: string, options?: Options): Child {
 export function example(name: string, env: NodeJS.ProcessEnv): Child {
   const tsconfig = { TSX_TSCONFIG_PATH: join(ROOT, 'tests/support/no-paths.json') };
   return new Child(process.execPath, ['--import', 'tsx', join('examples', name)], { env: { ...env, ...tsconfig } });
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await new Promise((resolve) => server.close(resolve));
-  return port;
 }
 
 /** The first answer of a server that may still be starting. */
