@@ -17,7 +17,7 @@ export function setupRoutes({ redis, key, syslog, packageDir }: Config, redisUrl
   return {
     // It holds the password of the private Redis.
     'GET /api/setup': jsonRoute('admin', () => setup),
-    [`GET /${AGENT_PACKAGE}`]: {
+    'GET /redtail-agent.tgz': {
       needs: 'nothing',
       async handle({ response }) {
         agentPackage ??= await readFile(join(packageDir, 'dist', AGENT_PACKAGE));
