@@ -18,6 +18,7 @@ import { Scroller } from '../shell/scroller';
 
 const REFRESH_MS = 2000;
 const LIMIT = 200;
+const SORTS = { recent: 'Most recent', count: 'Most frequent' };
 const BADGES = { open: '', returned: 'text-error', resolved: 'text-good', muted: 'text-dim' };
 
 function GroupRow({ group, setState }: { group: ErrorGroup; setState(state: string): void }): ReactElement {
@@ -88,22 +89,17 @@ export function ErrorsScreen(): ReactElement {
         title="Errors"
         note={`${shown ?? ''}${value?.uncounted ? ` ${countOf(value.uncounted, 'event')} left the stream before they could be counted.` : ''}`}
       >
-        <button
-          type="button"
-          className="button"
-          aria-pressed={sort === 'recent'}
-          onClick={() => navigate({ sort: '' })}
-        >
-          Most recent
-        </button>
-        <button
-          type="button"
-          className="button"
-          aria-pressed={sort === 'count'}
-          onClick={() => navigate({ sort: 'count' })}
-        >
-          Most frequent
-        </button>
+        {Object.entries(SORTS).map(([by, label]) => (
+          <button
+            key={by}
+            type="button"
+            className="button"
+            aria-pressed={sort === by}
+            onClick={() => navigate({ sort: by })}
+          >
+            {label}
+          </button>
+        ))}
       </ScreenBar>
       <Failure message={action.error ?? error} className="border-b px-3 py-1.5" />
       <Scroller label="Error groups">

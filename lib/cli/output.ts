@@ -1,16 +1,23 @@
 // Prints events. Nothing in a log's text reaches the terminal as a control sequence.
 
 import { printable } from '../event/ansi';
-import { formatClock } from '../event/clock';
+import { formatMoment } from '../event/clock';
 import { linesIn, parseRecord } from '../event/record';
 import { formatRecord } from '../event/text';
 
 /** DEL, and the first bytes of the other characters that JSON leaves as they are and `printable` does not. */
 const SUSPECT_BYTES = [0x7f, 0xc2, 0xe2];
+const MILLISECONDS = '.000Z';
 
-function localTime(time: string): string {
-  const { date, clock } = formatClock(Date.parse(time), false, Date.now());
-  return date ? `${date} ${clock}` : clock;
+/** Works out each second once, since neighbouring events share it. */
+function localTimes(): (time: string) => string {
+  let [second, text] = ['', ''];
+  return (time) => {
+    if (time.slice(0, -MILLISECONDS.length) !== second) {
+      [second, text] = [time.slice(0, -MILLISECONDS.length), formatMoment(Date.parse(time), false)];
+    }
+    return text + time.slice(-MILLISECONDS.length, -1);
+  };
 }
 
 /** Writes JSON lines to standard output, as they are or for people. Resolves once they are out. */
@@ -19,6 +26,7 @@ export function printRows(rows: Buffer, json: boolean): Promise<void> {
   let output: Buffer | string = rows;
   if (!json) {
     const colour = stdout.isTTY === true && stdout.hasColors();
+    const localTime = localTimes();
     output = linesIn(rows.toString())
       .map((line) => `${formatRecord(parseRecord(line), colour, localTime)}\n`)
       .join('');

@@ -12,7 +12,7 @@ const FRAME_ROWS = 400;
 const LIVE_ROWS = 1000;
 const PAUSED_ROWS = 5000;
 /** Nobody can read a screen that changes more often than this, and in a storm even less often. */
-const CALM_REDRAW_MS = 16;
+const CALM_REDRAW_MS = 25;
 const STORM_REDRAW_MS = 80;
 const STORM_ROWS = 150;
 

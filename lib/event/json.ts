@@ -34,6 +34,7 @@ export function parseJson(text: string): unknown {
 
 /** The inverse of `parseJson`. */
 export function printJson(value: unknown, indent?: number): string {
+  if (typeof value !== 'object') return JSON.stringify(value);
   let exact = false;
   const text = JSON.stringify(
     value,

@@ -24,10 +24,15 @@ export function idOfLine(line: string): string | undefined {
 }
 
 /** Every value in `fields` that is not a non-empty object, under its dotted path. */
-export function flattenFields(fields: Fields, prefix: string = ''): [string, unknown][] {
-  return Object.entries(fields).flatMap(([key, value]): [string, unknown][] =>
-    isObject(value) && Object.keys(value).length > 0
-      ? flattenFields(value, `${prefix}${key}.`)
-      : [[prefix + key, value]],
-  );
+export function flattenFields(
+  fields: Fields,
+  prefix: string = '',
+  flat: [string, unknown][] = [],
+): [string, unknown][] {
+  for (const key of Object.keys(fields)) {
+    const value = fields[key];
+    if (isObject(value) && Object.keys(value).length > 0) flattenFields(value, `${prefix}${key}.`, flat);
+    else flat.push([prefix + key, value]);
+  }
+  return flat;
 }

@@ -16,13 +16,22 @@ const LEVEL_STYLES: Record<Level, string> = {
   unknown: DIM,
 };
 
+/** Printable ASCII, which most text is all of. */
+const PLAIN = /^[ -~]*$/;
+
+function safe(text: string): string {
+  return PLAIN.test(text) ? text : printable(stripAnsi(text).replaceAll('\r\n', '\n'));
+}
+
+function oneLine(text: string): string {
+  return PLAIN.test(text) ? text : safe(text).replaceAll('\n', '\\n');
+}
+
 export function formatRecord(
   record: FeedRecord,
   colour: boolean,
   formatTime: (time: string) => string = String,
 ): string {
-  const safe = (text: string): string => printable(stripAnsi(text).replaceAll('\r\n', '\n'));
-  const oneLine = (text: string): string => safe(text).replaceAll('\n', '\\n');
   const paint = (style: string, text: string): string => (colour && text ? `\x1b[${style}m${text}\x1b[0m` : text);
   if (isGap(record)) return paint('1;35', `--- ${oneLine(describeGap(record))} ---`);
 

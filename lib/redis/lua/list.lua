@@ -22,9 +22,10 @@ local function oldestFirst(newest, oldest)
   return entries
 end
 
--- The indexes of the oldest entries that are `text`, oldest first.
-local function twinsOf(text, length, count)
-  local found = redis.call('LPOS', source.list, text, 'RANK', source.pushedRight and 1 or -1, 'COUNT', count)
+-- The indexes of the oldest entries that are `text`, oldest first, and none newer than `newest`.
+local function twinsOf(text, length, count, newest)
+  local found = redis.call('LPOS', source.list, text, 'RANK', source.pushedRight and 1 or -1, 'COUNT', count,
+    'MAXLEN', length - (newest or 0))
   if source.pushedRight then for i, place in ipairs(found) do found[i] = length - 1 - place end end
   return found
 end
@@ -78,7 +79,7 @@ end
 local function anchorAt(index)
   local cursor = { unread = index, pushed = 0, anchor = redis.call('LINDEX', source.list, slot(index)) }
   local neighbours, olderTwins = neighboursOf(index), 0
-  for _, twin in ipairs(twinsOf(cursor.anchor, redis.call('LLEN', source.list), MAX_TWINS)) do
+  for _, twin in ipairs(twinsOf(cursor.anchor, redis.call('LLEN', source.list), MAX_TWINS, index)) do
     if twin == index then break end
     olderTwins = olderTwins + 1
     local theirs = neighboursOf(twin)
