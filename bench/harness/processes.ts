@@ -53,7 +53,7 @@ export class Trial {
   }
 }
 
-export function answerOf<T>(worker: ChildProcess): Promise<T> {
+function answerOf<T>(worker: ChildProcess): Promise<T> {
   return new Promise((resolve, reject) => {
     worker
       .once('message', resolve)

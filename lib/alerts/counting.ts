@@ -49,7 +49,7 @@ export function timingOf({ window }: { window: string }): { windowMs: number; st
   };
 }
 
-export function sampleOf(line: string): string {
+function sampleOf(line: string): string {
   return (formatRecord(parseRecord(line), false).split('\n', 1)[0] as string).slice(0, SAMPLE_CHARS).toWellFormed();
 }
 

@@ -39,7 +39,7 @@ export function valueText(value: unknown): string {
   return typeof value === 'string' ? value : printJson(value);
 }
 
-export function isStack(path: string, value: unknown): value is string {
+function isStack(path: string, value: unknown): value is string {
   return (
     typeof value === 'string' &&
     value.includes('\n') &&

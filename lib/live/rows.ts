@@ -36,7 +36,7 @@ interface Run {
   end: number;
 }
 
-export class PickedRows {
+class PickedRows {
   count = 0;
   size = 0;
   #runs: Run[] = [];

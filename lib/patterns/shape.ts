@@ -10,7 +10,7 @@ export const WILDCARD = '<*>';
 export const MAX_SHAPE_CHARS = 400;
 
 /** What separates words. */
-export const DELIMITERS = ' \\t=,;:()\\[\\]{}"\'|';
+const DELIMITERS = ' \\t=,;:()\\[\\]{}"\'|';
 /** Printable ASCII other than the delimiters. */
 const PLAIN = '[!#-&*+\\--9<>-Z\\\\^-z~]';
 const MONTH_OR_DAY = 'Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec';
@@ -20,9 +20,9 @@ export type Rule = [expression: string, replacement: string];
 
 /** `GET /a 200`. Its route and status tell what happened, so they stay. */
 export const REQUEST = '^[A-Z]{3,7} /[^ ]* [1-5][0-9][0-9]$';
-export const REQUEST_RULES: Rule[] = [['/[^/ ]*[0-9][^/ ]*', `/${WILDCARD}`]];
+const REQUEST_RULES: Rule[] = [['/[^/ ]*[0-9][^/ ]*', `/${WILDCARD}`]];
 
-export const RULES: Rule[] = [
+const RULES: Rule[] = [
   // Anything with a digit, a path, an address, a file's or host's name.
   [
     `${PLAIN}*(?:[0-9/\\\\@]|[A-Za-z]\\.[A-Za-z_-]+\\.[A-Za-z]|[A-Za-z]\\.[a-z]{2,4}\\b|\\b[a-f]{8})${PLAIN}*`,

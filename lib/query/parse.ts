@@ -3,7 +3,7 @@
 import { LEVELS, type Level, levelOfWord, SEVERITIES } from '../event/level';
 import { type Comparison, combine, EVERYTHING, type Query } from './tree';
 
-export const MAX_QUERY_BYTES = 4096;
+const MAX_QUERY_BYTES = 4096;
 const MAX_NESTING = 32;
 
 export class QueryError extends Error {

@@ -33,7 +33,7 @@ test('the table names every route', () => {
   const source = readdirSync(folder)
     .map((name) => readFileSync(join(folder, name), 'utf8'))
     .join('');
-  const routes = [...source.matchAll(/'([A-Z]+ \/[\w/]*)':/g)].map((match) => match[1]);
+  const routes = [...source.matchAll(/'([A-Z]+ \/[\w/.-]*)':/g)].map((match) => match[1]);
   expect(ALLOWED.flatMap(([, listed]) => listed).sort()).toEqual(['GET /', ...routes].sort());
 });
 
