@@ -1,8 +1,5 @@
 // A message's shape is its first line with the obvious variables replaced by a wildcard. It depends on
-// nothing but the message, so every node, and the archive's SQL, works out the same one.
-//
-// The expressions here keep to the syntax that JavaScript and RE2 share.
-
+// nothing but the message, so every node works out the same one, and the archive can store it.
 import { stripAnsi } from '../event/ansi';
 import { escapeRegex } from '../event/regex';
 
