@@ -34,6 +34,8 @@ export interface Settings extends SenderOptions {
   maxEventBytes: number;
 }
 
+export const RECOVERED = 'Redis is accepting events again.';
+
 function atLeast(name: string, value: number, minimum: number): number {
   if (Number.isInteger(value) && value >= minimum) return value;
   throw new Error(`${name} must be a whole number of at least ${minimum}.`);
@@ -67,6 +69,7 @@ export function resolveOptions(options: AgentOptions, env: NodeJS.ProcessEnv): S
     listLength: transport === 'list' ? atLeast('listLength', options.listLength ?? DEFAULT_LIST_LENGTH, 1) : 0,
     maxBufferBytes: atLeast('maxBufferBytes', options.maxBufferBytes ?? 32 * 1024 * 1024, 4096),
     maxEventBytes: atLeast('maxEventBytes', options.maxEventBytes ?? DEFAULT_MAX_EVENT_BYTES, 1024),
+    onRecovery: options.onProblem ? undefined : () => printProblem(RECOVERED),
     onProblem: (message) => {
       try {
         onProblem(message);

@@ -31,6 +31,8 @@ export interface SenderOptions {
   source: Source;
   /** Called once for each new cause, not for each retry. */
   onProblem(message: string): void;
+  /** Redis has accepted events after a problem. */
+  onRecovery?(): void;
 }
 
 /** For a sender that goes on from an earlier run. See `lua/claim.lua`. */
@@ -271,6 +273,7 @@ export class Sender {
       this.#sent += batch.events;
       this.#covered += batch.covers;
     }
+    if (this.#problem) this.options.onRecovery?.();
     this.#problem = undefined;
     this.#waiters.noteProgress();
   }

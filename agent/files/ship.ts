@@ -6,7 +6,7 @@ import { join, resolve } from 'node:path';
 import { countOf } from '../../lib/event/describe';
 import { GAP } from '../../lib/event/level';
 import { encodeGap } from '../../lib/event/line';
-import { resolveOptions, type Settings } from '../options';
+import { RECOVERED, resolveOptions, type Settings } from '../options';
 import { Sender } from '../sender';
 import { Checkpoints, digestOf } from './checkpoints';
 import { claim } from './claim';
@@ -69,6 +69,12 @@ function checkFound(patterns: string[], { flags, say }: Job): void {
   }
 }
 
+function explainUnreadable(path: string, { code, message }: NodeJS.ErrnoException): string {
+  return code === 'EACCES'
+    ? `This user may not read ${path}. Add it to the file's group, which \`ls -l\` shows, and start again.`
+    : `Cannot read ${path}: ${message}`;
+}
+
 async function shipFiles(patterns: string[], job: Job): Promise<number> {
   const { flags, settings, signal, say } = job;
   checkFound(patterns, job);
@@ -88,7 +94,7 @@ async function shipFiles(patterns: string[], job: Job): Promise<number> {
     fromStart: Boolean(flags.fromStart || flags.once),
     onVanished: (path) => vanished.push(path),
     onUnreadable: (path, error) => {
-      if (!unreadable.has(path)) say(`Cannot read ${path}: ${error.message}`);
+      if (!unreadable.has(path)) say(explainUnreadable(path, error));
       unreadable.add(path);
     },
   });
@@ -112,7 +118,7 @@ async function shipFiles(patterns: string[], job: Job): Promise<number> {
     const gap = { count: null, reason: `${path.slice(-120)} was replaced while the shipper was stopped` };
     sender.write(GAP, encodeGap(gap, settings.source));
   }
-  if (!flags.once) say(`Following ${countOf(tracker.paths.length, 'file')}.`);
+  if (!flags.once) say(`Following ${countOf(tracker.paths.filter((path) => !unreadable.has(path)).length, 'file')}.`);
   job.onReady();
 
   const progress = new Progress();
@@ -151,6 +157,7 @@ export async function ship(inputs: string[], flags: ShipFlags, surroundings: Sur
     ...resolved,
     source: { ...resolved.source, service: flags.service ?? '' },
     maxBufferBytes: Number.MAX_SAFE_INTEGER,
+    onRecovery: (): void => say(RECOVERED),
   };
   const reading = { ...flags, host: settings.source.host, namesFile: inputs.length > 1 || inputs.some(isGlob), say };
   // The agent's sockets do not keep a process alive.
