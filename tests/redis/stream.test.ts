@@ -24,6 +24,21 @@ test('the stream stays within its bytes while no admin app runs', async () => {
   expect(bytes).toBeGreaterThan(1.5 * MIB);
 });
 
+test('trimming keeps the stream nearly full when the size of its entries changes', async () => {
+  const { url, client } = await startRedis();
+  (await startFeed(url, { streamBytes: 2 * MIB })).stop();
+  await logMegabytes(url, 3);
+  const log = startAgent(url, { transport: 'stream' });
+  const sizes = [];
+  for (const n of range(3000)) {
+    log.info('x'.repeat(n % 1000 < 980 ? 500 : 40_000));
+    await log.flush();
+    if (n % 10 === 0) sizes.push(await client.memory('USAGE', STREAM, 'SAMPLES', 0));
+  }
+  expect(Math.max(...sizes)).toBeLessThan(2.2 * MIB);
+  expect(Math.min(...sizes)).toBeGreaterThan(1.7 * MIB);
+});
+
 test('the stream takes at most a quarter of maxmemory', async () => {
   const { url, client } = await startRedis('--maxmemory', '12mb');
   await logMegabytes(url, 15);

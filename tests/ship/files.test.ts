@@ -164,6 +164,7 @@ test('a pipe waits for Redis and drops nothing', async () => {
   });
   await shipper.printed(/maxmemory/);
   await redis.client.config('SET', 'maxmemory', 0);
+  await shipper.printed(/Redis is accepting events again/);
   expect([await shipper.ended, shipper.stderr]).toEqual([0, expect.stringContaining('Sent 60,000 new events')]);
 });
 
