@@ -7,12 +7,12 @@ import { LABELS } from '../harness/targets';
 const FIFTY = Array(50).fill(EVERYTHING);
 
 const VARIETIES: [label: string, flow: Omit<Flow, 'target'>, theirGuess: number, ourGuess: number][] = [
-  ['Text with no fields', { mix: 'text' }, 80_000, 200_000],
-  ['Non-ASCII', { mix: 'non-ASCII' }, 60_000, 180_000],
-  ['All errors, with stack traces', { mix: 'error storm' }, 50_000, 50_000],
+  ['Text with no fields', { mix: 'text' }, 80_000, 250_000],
+  ['Non-ASCII', { mix: 'non-ASCII' }, 70_000, 200_000],
+  ['All errors, with stack traces', { mix: 'error storm' }, 60_000, 75_000],
   ['10 kB', { mix: 'large' }, 10_000, 8000],
-  ['50 producers', { producers: 50 }, 80_000, 150_000],
-  ['1,000 producers', { producers: 1000 }, 80_000, 50_000],
+  ['50 producers', { producers: 50 }, 80_000, 130_000],
+  ['1,000 producers', { producers: 1000 }, 80_000, 30_000],
 ];
 
 export async function feed(): Promise<Table> {
@@ -45,9 +45,9 @@ export async function latency(): Promise<Table> {
 
 export async function viewers(): Promise<Table> {
   const held = await medians(async () => {
-    const frontail = await heldRate({ target: 'frontail', queries: FIFTY }, 3000);
-    const same = await heldRate({ target: 'list', queries: FIFTY }, 60_000);
-    const different = await heldRate({ target: 'list', queries: DIFFERENT_QUERIES }, 60_000);
+    const frontail = await heldRate({ target: 'frontail', queries: FIFTY }, 2200);
+    const same = await heldRate({ target: 'list', queries: FIFTY }, 55_000);
+    const different = await heldRate({ target: 'list', queries: DIFFERENT_QUERIES }, 42_000);
     return { frontail, same, different, ratio: same / frontail };
   });
   return [

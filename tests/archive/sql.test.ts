@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { listArchive, openFolder } from '../../lib/archive/catalog';
+import { CountCache } from '../../lib/archive/count-cache';
 import { Database } from '../../lib/archive/database';
-import { CountCache, FilePart } from '../../lib/archive/file-part';
+import { FilePart } from '../../lib/archive/file-part';
 import { ParquetWriter } from '../../lib/archive/parquet';
 import { windowOf } from '../../lib/archive/stretch';
 import { DraftEncoder, encodeGap } from '../../lib/event/line';
