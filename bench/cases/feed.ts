@@ -17,9 +17,9 @@ const VARIETIES: [label: string, flow: Omit<Flow, 'target'>, theirGuess: number,
 
 export async function feed(): Promise<Table> {
   const held = await medians(async () => {
-    const frontail = await heldRate({ target: 'frontail' }, 80_000);
-    const list = await heldRate({ target: 'list' }, 250_000);
-    const stream = await heldRate({ target: 'stream' }, 300_000);
+    const frontail = await heldRate({ target: 'frontail' }, 90_000);
+    const list = await heldRate({ target: 'list' }, 305_000);
+    const stream = await heldRate({ target: 'stream' }, 340_000);
     return { frontail, list, stream, listRatio: list / frontail, streamRatio: stream / frontail };
   });
   return [

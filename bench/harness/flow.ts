@@ -1,13 +1,15 @@
 // Events at a fixed rate from a producer, through a live tail, to viewers.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Status } from '../../lib/protocol/status';
 import type { ProducerSettings } from '../workers/producer';
 import type { Received, ViewersSettings } from '../workers/viewers';
 import { type Mix, producedEvents, type SampleEvent } from './events';
+import { api } from './fill';
 import { ask, Trial } from './processes';
 import { EVERYTHING, type SampleQuery } from './queries';
 import { figure } from './report';
-import { startTarget, type TargetName } from './targets';
+import { type RedtailTarget, startTarget, type TargetName } from './targets';
 
 const WARM_UP_SECONDS = 1;
 const SEARCH_SECONDS = 4;
@@ -23,7 +25,7 @@ export interface Flow {
 }
 
 export interface Outcome extends Received {
-  /** Every viewer got each of its events once, and 99% of them within a second. */
+  /** Every viewer got each of its events once, 99% of them within a second, and no worker lost any. */
   held: boolean;
 }
 
@@ -40,6 +42,15 @@ function expectedOf(
     sum += times * first + (events.length * times * (times - 1)) / 2;
   }
   return { count, sum };
+}
+
+/** The events that the archive or the error groups never got, once both have read to the end. */
+async function lostByWorkers(target: RedtailTarget): Promise<number> {
+  for (;;) {
+    const { redis } = (await (await api(target, '/api/status')).json()) as Status;
+    if (redis && redis.archive.backlog + redis.watch.backlog === 0) return redis.archive.lost + redis.watch.lost;
+    await sleep(100);
+  }
 }
 
 export function runFlow(flow: Flow, rate: number, seconds: number): Promise<Outcome> {
@@ -66,8 +77,9 @@ export function runFlow(flow: Flow, rate: number, seconds: number): Promise<Outc
     await Promise.race([ask(producing), sleep((seconds + WARM_UP_SECONDS + 1) * 1000)]);
     const received = await ask<Received>(watching, { expected: expected.map(({ count }) => count) });
     const isWhole = expected.every(({ count, sum }, n) => received.counts[n] === count && received.sums[n] === sum);
-    const held = isWhole && received.p99Ms < 1000;
-    const verdict = held ? 'held' : isWhole ? 'late' : 'behind';
+    const isTimely = isWhole && received.p99Ms < 1000;
+    const held = isTimely && (target.name === 'frontail' || (await lostByWorkers(target)) === 0);
+    const verdict = held ? 'held' : isTimely ? 'not all archived and counted' : isWhole ? 'late' : 'behind';
     const label = `${flow.target}, ${mix}, ${producers} to ${queries.length}`;
     console.error(`  ${label} at ${figure(rate)}/s for ${seconds} s: ${verdict}, p99 ${figure(received.p99Ms)} ms`);
     return { ...received, held };

@@ -35,7 +35,9 @@ test("a Discord message stays within Discord's limit", () => {
     samples: Array(10).fill('😀'.repeat(200)),
     link: `http://a/?q=${'x'.repeat(9000)}`,
   };
-  expect(JSON.parse(postFor({ type: 'discord' }, notice, 0).body).content.length).toBeLessThanOrEqual(2000);
+  expect(
+    JSON.parse(postFor({ type: 'discord', url: 'http://127.0.0.1/' }, notice, 0).body).content.length,
+  ).toBeLessThanOrEqual(2000);
 });
 
 test('a rule is breached exactly when some window holds the threshold', () => {
