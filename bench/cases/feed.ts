@@ -9,8 +9,8 @@ const FIFTY = Array(50).fill(EVERYTHING);
 const VARIETIES: [label: string, flow: Omit<Flow, 'target'>, theirGuess: number, ourGuess: number][] = [
   ['Text with no fields', { mix: 'text' }, 80_000, 250_000],
   ['Non-ASCII', { mix: 'non-ASCII' }, 70_000, 200_000],
-  ['All errors, with stack traces', { mix: 'error storm' }, 60_000, 75_000],
-  ['10 kB', { mix: 'large' }, 10_000, 8000],
+  ['All errors, with stack traces', { mix: 'error storm' }, 65_000, 85_000],
+  ['10 kB', { mix: 'large' }, 10_000, 6500],
   ['50 producers', { producers: 50 }, 80_000, 130_000],
   ['1,000 producers', { producers: 1000 }, 80_000, 30_000],
 ];

@@ -20,6 +20,8 @@ import { type Argument, Script } from './script';
 const ABANDONED_AFTER_MS = 1500;
 const MAX_DELIVERIES = 8;
 const TAKE_BYTES = 4 * 1024 * 1024;
+/** An offer costs Redis no bytes, and a worker that has to wait for the disk keeps up by taking more at once. */
+const OFFER_BYTES = 32 * 1024 * 1024;
 
 type Read = [id: Buffer, fields: Buffer[], position: number];
 type Taken = [epoch: Buffer, position: number, isFull: 0 | 1, entries: (Read | number)[]];
@@ -100,7 +102,7 @@ export class Group {
   async #take(): Promise<{ batches: Batch[]; hasMore: boolean }> {
     const { offers } = this;
     const { afterId } = offers;
-    const offered = offers.oldest(TAKE_BYTES);
+    const offered = offers.oldest(OFFER_BYTES);
     const limits = [`${hostname()}:${process.pid}`, ABANDONED_AFTER_MS, MAX_DELIVERIES, TAKE_BYTES];
     const places = offered.flatMap(({ id, position, count }) => [id, position, count]);
     const offer = [Number(offers.areComing), offered[0]?.epoch ?? '', afterId, ...places];
