@@ -9,6 +9,10 @@ import record from './record.lua';
 
 const RECORD = groupScript<0 | 1>(record);
 
+/** In a storm the feed's turns are long, and with the usual slices between them errors would go uncounted. */
+const STORM_BYTES = 8 * 1024 * 1024;
+const STORM_SLICE_MS = 25;
+
 interface Findings {
   entries: string[];
   groups: GroupFindings[];
@@ -18,7 +22,8 @@ interface Findings {
 /** Looks at the next entries once for both error groups and count rules. Returns whether there may be more. */
 export function watch(group: Group, keys: Keys, settings: SettingsStore): Promise<boolean> {
   return group.work(async (batches: Batch[]) => {
-    const pace = new Pace();
+    const isStorm = batches.reduce((bytes, { lines }) => bytes + lines.length, 0) > STORM_BYTES;
+    const pace = new Pace(undefined, isStorm ? STORM_SLICE_MS : undefined);
     const { rules } = await settings.read();
     const findings: Findings = {
       entries: batches.map(({ id }) => id),

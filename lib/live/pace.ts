@@ -4,9 +4,14 @@ const SLICE_MS = 3;
 
 /** Cuts long work into slices, so that Redis and every other viewer get their turn in between. */
 export class Pace {
-  #deadline: number = performance.now() + SLICE_MS;
+  #deadline: number;
 
-  constructor(private readonly signal?: AbortSignal) {}
+  constructor(
+    private readonly signal?: AbortSignal,
+    private readonly sliceMs: number = SLICE_MS,
+  ) {
+    this.#deadline = performance.now() + sliceMs;
+  }
 
   get isDue(): boolean {
     return performance.now() >= this.#deadline;
@@ -16,6 +21,6 @@ export class Pace {
   async rest(): Promise<void> {
     await nextTurn();
     this.signal?.throwIfAborted();
-    this.#deadline = performance.now() + SLICE_MS;
+    this.#deadline = performance.now() + this.sliceMs;
   }
 }

@@ -6,13 +6,14 @@ import { range } from '../support/wait';
 test('errors are grouped with their counts, hosts, users and causes', async () => {
   const server = await startServer();
   const logs = ['web-01', 'web-02'].map((host) => startAgent(server.redis.url, { host }));
-  for (const n of range(30)) logs[n % 2].error(`timeout after ${n} ms`, { user: { id: n % 7 } });
+  const stacks = ['at a (b.js)', 'File "a.py"', 'C:\\', ''];
+  for (const n of range(30)) logs[n % 2].error(`timeout after ${n} ms`, { stack: stacks[n % 4], user: { id: n % 28 } });
   for (const n of range(5)) logs[0].fatal('request failed', { err: new Error(n < 3 ? `no order ${n}` : 'disk full') });
   logs[0].warn('not an error');
   await expect
     .poll(async () => (await server.json('/api/errors')).groups)
     .toMatchObject([
-      { pattern: 'timeout after <*>', count: 30, hosts: 2, users: 7, state: 'open' },
+      { pattern: 'timeout after <*>', count: 30, hosts: 2, users: 28, state: 'open' },
       { pattern: 'request failed', cause: 'no order <*>', count: 3, hosts: 1, users: 0 },
       { pattern: 'request failed', cause: 'disk full', count: 2 },
     ]);
